@@ -1,0 +1,83 @@
+"""What every command shares: the global options, `--json`, and examples in its help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from memtui.cli.output import warn
+from memtui.memory import Memory
+
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+
+class Options:
+    """The global options, which may stand before or after the command."""
+
+    dir: str | None = None
+    all: bool = False
+    read_only: bool = False
+
+    def open(self) -> Memory:
+        return Memory(self.dir, all=self.all, read_only=self.read_only)
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, examples: Sequence[str] = (), **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.examples = examples
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Examples"):
+            for example in self.examples:
+                formatter.write(f"  {example}\n")
+
+
+def global_options(*, hidden: bool) -> Callable[[Decorated], Decorated]:
+    def keep(ctx: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            setattr(ctx.find_root().ensure_object(Options), str(option.name), value)
+
+    def decorate(function: Decorated) -> Decorated:
+        shared: dict[str, Any] = {"callback": keep, "expose_value": False, "hidden": hidden}
+        for option in (
+            click.option("--read-only", is_flag=True, help="Turn all writing off.", **shared),
+            click.option("--all", is_flag=True, help="Read every project, not only this one.", **shared),
+            click.option(
+                "--dir",
+                type=click.Path(readable=False),
+                help="A memory folder, an OpenClaw workspace or any folder of notes.",
+                **shared,
+            ),
+        ):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def command(name: str, *examples: str, **settings: Any) -> Callable[[Callable[..., Any]], click.Command]:
+    """Declare a command, with examples for its help."""
+
+    def decorate(function: Callable[..., Any]) -> click.Command:
+        declare = click.command(name, cls=Command, examples=examples, **settings)
+        return declare(global_options(hidden=True)(function))
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def options() -> Options:
+    return click.get_current_context().find_root().ensure_object(Options)
+
+
+def open_memory() -> Memory:
+    """The memory that the global options name, closed when the command ends."""
+    memory = click.get_current_context().with_resource(options().open())
+    for problem in memory.config_problems:
+        warn(str(problem))
+    return memory

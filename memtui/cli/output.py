@@ -1,0 +1,69 @@
+"""Results go to stdout and everything else to stderr, with no control character let through."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TextIO
+
+from memtui.text.control import one_line, plain, well_formed
+
+_NARROWEST_COLUMN = 12
+
+
+def say(text: str = "") -> None:
+    """A result."""
+    _write(sys.stdout, plain(text))
+
+
+def tell(text: str) -> None:
+    """A remark for the human that is not part of the result."""
+    _write(sys.stderr, plain(text))
+
+
+def warn(text: str) -> None:
+    tell(f"memtui: {text}")
+
+
+def say_json(value: object) -> None:
+    """Named tuples and dataclasses become objects; paths and dates become strings."""
+    utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
+    text = well_formed(json.dumps(_jsonable(value), ensure_ascii=not utf8, indent=2, default=str))
+    _write(sys.stdout, re.sub("[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns, cut to fit a terminal but never in a pipe. The first column is never cut."""
+    from rich.cells import cell_len, set_cell_size
+
+    cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1) if sys.stdout.isatty() else sum(widths)
+    while sum(widths) > room and (widest := max(widths[1:], default=0)) > _NARROWEST_COLUMN:
+        widths[widths.index(widest, 1)] -= 1
+    for row in cells:
+        fitted = (
+            set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 1) + "…"
+            for cell, width in zip(row, widths, strict=True)
+        )
+        say("  ".join(fitted).rstrip())
+
+
+def _jsonable(value: object) -> object:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif fields := getattr(value, "__dataclass_fields__", None):
+        value = {name: getattr(value, name) for name in fields}
+    if isinstance(value, Mapping):
+        return {str(key): _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(item) for item in value]
+    return value
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "replace").decode(encoding) + "\n")

@@ -1,0 +1,1 @@
+"""Markdown memory: notes, the index, rules and daily logs."""

@@ -1,0 +1,107 @@
+"""What every part of the core works with: the project, the settings and the store."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memtui.config import Locations, Settings
+from memtui.projects import (
+    Project,
+    is_excluded,
+    openclaw_workspace,
+    project_at,
+    project_holding,
+    project_of_folder,
+)
+from memtui.store import projects as project_rows
+from memtui.store.database import Database
+
+Part = TypeVar("Part")
+
+
+class Scope:
+    """`everything` widens what is read to every project. Changes always go to `project`."""
+
+    def __init__(
+        self, locations: Locations, settings: Settings, db: Database, project: Project, everything: bool
+    ) -> None:
+        self.locations = locations
+        self.settings = settings
+        self.db = db
+        self.project = project
+        self.everything = everything
+        self._parts: dict[object, Any] = {}
+        self._narrowed: dict[Project, Scope] = {}
+        self._lock = threading.RLock()
+
+    @property
+    def read_only(self) -> bool:
+        return self.db.read_only
+
+    @property
+    def keys(self) -> list[str] | None:
+        """The project keys to filter a query by, or None for no filter."""
+        return None if self.everything else [self.project.key]
+
+    def part(self, make: Callable[[Scope], Part]) -> Part:
+        """This scope's one instance of a part, so that its caches are shared."""
+        with self._lock:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+            part: Part = self._parts[make]
+            return part
+
+    def at(self, project: Project) -> Scope:
+        """The scope of one project alone."""
+        if project == self.project and not self.everything:
+            return self
+        with self._lock:
+            if project not in self._narrowed:
+                self._narrowed[project] = Scope(self.locations, self.settings, self.db, project, False)
+            return self._narrowed[project]
+
+    def each(self) -> list[Scope]:
+        """A scope for each project that is read: this one, or all of them."""
+        return [self.at(project) for project in self.known_projects()] if self.everything else [self]
+
+    def project_for(self, key: str) -> Project:
+        if key == self.project.key:
+            return self.project
+        return project_rows.known(self.db).get(key) or project_at(key, self.locations)
+
+    def known_projects(self) -> list[Project]:
+        """Every project with logs or memory that the settings do not exclude, the current one first."""
+        found = {project.key: project for project in stored_projects(self.db, self.locations)}
+        workspace = openclaw_workspace(self.locations)
+        if workspace.is_dir():
+            found.setdefault(str(workspace), Project(str(workspace), workspace, "openclaw"))
+        if found.pop(self.project.key, None) or self.project.memory_dir.is_dir():
+            found = {self.project.key: self.project, **found}
+        return [p for p in found.values() if not is_excluded(p.key, self.settings.sync.exclude)]
+
+    def remember_project(self) -> None:
+        """Let `--all` find this project from anywhere."""
+        if self.project == project_at(self.project.key, self.locations):
+            project_rows.add(self.db, self.project.key)
+        else:
+            project_rows.add_folder(self.db, self.project)
+
+
+def stored_projects(db: Database, locations: Locations) -> list[Project]:
+    return [folder or project_at(key, locations) for key, folder in project_rows.known(db).items()]
+
+
+def current_project(db: Database, locations: Locations, cwd: Path, folder: Path | None) -> Project:
+    """The project that holds `cwd`, or the one whose memory is in `folder`, after any merge."""
+    project = project_holding(cwd, locations)
+    if folder is not None:
+        project = project_of_folder(folder, locations, [project, *stored_projects(db, locations)])
+    key = project_rows.resolve(db, project.key)
+    if key == project.key:
+        return project
+    if folder is not None:
+        return project._replace(key=key)
+    return project_rows.known(db).get(key) or project_at(key, locations)

@@ -1,0 +1,1 @@
+"""Finding things: the on-disk index of episodes, and notes as they are now."""

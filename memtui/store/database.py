@@ -1,0 +1,192 @@
+"""The SQLite file: connections, transactions and migrations."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from memtui.errors import BadInput, Busy, MemtuiError, ReadOnly
+
+# Migration N is the file whose name starts with N. Released files never change; add the next one.
+SCHEMA_DIR = Path(__file__).with_name("schema")
+
+Values = Sequence[object]
+
+
+class Database:
+    """One connection for each thread, opened on first use. Readers never wait for the writer."""
+
+    def __init__(self, home: Path, *, read_only: bool = False, patience: float = 30.0) -> None:
+        self.home = home
+        self.file = home / "memtui.sqlite"
+        self.read_only = read_only
+        self.patience = patience
+        self._local = threading.local()
+
+    def rows(self, sql: str, values: Values = ()) -> list[Any]:
+        with self._plain_errors():
+            return self._connection().execute(sql, values).fetchall()
+
+    def row(self, sql: str, values: Values = ()) -> Any:
+        """The first row, or None."""
+        found = self.rows(sql, values)
+        return found[0] if found else None
+
+    def run(self, sql: str, values: Values = ()) -> int:
+        """Write, inside the thread's transaction if there is one. Returns the last inserted row's id."""
+        with self.transaction():
+            return self._connection().execute(sql, values).lastrowid or 0
+
+    def run_many(self, sql: str, rows: Iterable[Values]) -> None:
+        with self.transaction():
+            self._connection().executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. An inner transaction joins the outer one."""
+        self.require_writable()
+        with self._plain_errors():
+            connection = self._connection()
+            if connection.in_transaction:
+                yield
+                return
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                connection.commit()
+            except BaseException:
+                connection.rollback()
+                raise
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise ReadOnly("memtui was started with --read-only, so nothing was changed")
+
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log, which otherwise keeps its size and copies of deleted rows."""
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        """Close this thread's connection. Other threads' close when those threads end."""
+        if (holder := self._local.__dict__.pop("holder", None)) is not None:
+            holder.connection.close()
+
+    def _connection(self) -> sqlite3.Connection:
+        holder: _Holder | None = getattr(self._local, "holder", None)
+        if holder is None:
+            holder = self._local.holder = _Holder(self._open_to_read() if self.read_only else self._open())
+        return holder.connection
+
+    def _open(self) -> sqlite3.Connection:
+        make_private_dir(self.home)
+        # Not os.open on an existing file: closing any descriptor drops this process's SQLite locks on it.
+        with suppress(FileExistsError):
+            os.close(os.open(self.file, os.O_CREAT | os.O_EXCL, 0o600))
+        connection = self._connect(str(self.file))
+        self._use_wal(connection)
+        self._migrate(connection)
+        return connection
+
+    def _open_to_read(self) -> sqlite3.Connection:
+        """The file if it is current; else a migrated copy in memory, so that nothing on disk changes."""
+        copy = self._connect(":memory:")
+        if self.file.exists():
+            connection = self._connect(self.file.as_uri() + "?mode=ro")
+            if _version(connection) == len(_migrations()):
+                copy.close()
+                return connection
+            with closing(connection):
+                connection.backup(copy)
+        self._migrate(copy)
+        return copy
+
+    def _connect(self, target: str) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            target, timeout=self.patience, isolation_level=None, uri=True, check_same_thread=False
+        )
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+        return connection
+
+    def _use_wal(self, connection: sqlite3.Connection) -> None:
+        """SQLite does not wait for this switch, and two first runs may race for it."""
+        deadline = time.monotonic() + self.patience
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        files = _migrations()
+        if _version(connection) > len(files):
+            raise BadInput(f"{self.file}: written by a newer memtui; upgrade to open it")
+        if _version(connection) == len(files):
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            for name in files[_version(connection) :]:
+                for statement in _statements((SCHEMA_DIR / name).read_text(encoding="utf-8")):
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(files)}")
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if _is_busy(error):
+                raise Busy(f"{self.file}: another memtui process is writing; try again") from error
+            raise MemtuiError(f"{self.file}: {error}") from error
+
+
+class _Holder:
+    """Closes a connection when its thread's locals go."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def __del__(self) -> None:
+        self.connection.close()
+
+
+def make_private_dir(folder: Path) -> None:
+    """Create a folder that only its owner can enter, or make an existing one so."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    except OSError as error:
+        raise BadInput(f"{folder}: cannot keep memtui's data here: {error.strerror}") from None
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+
+
+def _migrations() -> list[str]:
+    return sorted(name for name in os.listdir(SCHEMA_DIR) if name.endswith(".sql"))
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _statements(script: str) -> Iterator[str]:
+    """Split a script, because `executescript` would commit the migration half done."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,1 @@
+"""Text as people and agents write it: encodings, words, tokens, secrets, control characters, days."""

@@ -1,0 +1,43 @@
+"""Make any text safe to draw: no escape sequences, control characters or lone surrogates."""
+
+from __future__ import annotations
+
+import re
+
+_UNSAFE = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # CSI: colours and cursor moves
+    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)"  # OSC and kin: titles and links
+    r"|\x1b[()][0-9A-Z]"  # character sets
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff]"
+)
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which UTF-8, SQLite and terminals all refuse."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def plain(text: str) -> str:
+    """`text` with only line feeds and tabs left of its control characters."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _UNSAFE.sub("", well_formed(text))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Plain text on a single line, of at most `limit` characters."""
+    if limit is None:
+        return " ".join(plain(text).split())
+    return clip(one_line(text.lstrip()[: limit * 8]), limit)
+
+
+def clip(text: str, limit: int) -> str:
+    """At most `limit` characters, ending in an ellipsis when some were cut."""
+    return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 note`, `2 notes`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

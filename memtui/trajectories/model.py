@@ -1,0 +1,90 @@
+"""Trajectories, episodes and steps, the same for every agent."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+Agent = Literal["claude-code", "codex", "openclaw", "generic"]
+StepKind = Literal[
+    "prompt",  # the human's words, wherever the log put them
+    "instruction",  # what a parent agent told a subagent
+    "reply",
+    "thinking",
+    "tool",  # a call together with its result
+    "interruption",
+    "notice",  # the client's own words: compaction, API errors, command output
+]
+Action = Literal["", "run", "read", "edit", "search", "agent", "other"]
+Result = Literal["success", "failure", "unknown"]
+Judge = Literal["judge", "claude", "reward", "human"]
+
+# Every payload opens with this, which is how readers keep memtui's own words out of episodes and lessons.
+PAYLOAD_MARK = "[memtui]"
+
+
+class Step(NamedTuple):
+    """One thing that was said or done. `line` counts the log's lines from 1, `block` the parts of one."""
+
+    line: int
+    block: int
+    kind: StepKind
+    text: str  # the words; for a tool, its command, path or arguments
+    time: float | None = None
+    tool: str = ""
+    action: Action = ""
+    files: tuple[str, ...] = ()  # relative to the session's folder when inside it
+    diff: str = ""  # of an edit, in unified form
+    output: str = ""
+    error: bool = False
+    rejected: bool = False  # the human refused this call
+    result_line: int = 0  # where the log holds the result, if not on `line`
+    subagent: str = ""  # id of the trajectory that this call started
+    correction: bool = False  # a prompt that corrects the agent
+
+    def id_in(self, trajectory: str) -> str:
+        return f"{trajectory}:{self.line}.{self.block}"
+
+
+class Outcome(NamedTuple):
+    result: Result = "unknown"
+    reason: str = ""
+    by: Judge = "judge"
+
+
+class Trajectory(NamedTuple):
+    id: str
+    agent: Agent
+    project: str
+    source: str  # where the log was last seen
+    session: str
+    parent: str  # the trajectory that started this subagent, or that this one was forked from
+    title: str
+    time: float | None
+    prompts: int
+    tool_calls: int
+    tool_errors: int
+    size: int  # of the raw log, in bytes
+
+
+class Episode(NamedTuple):
+    """One task. Its id is its first step's; steps are numbered from 1 wherever people see them."""
+
+    id: str
+    trajectory: str
+    project: str
+    agent: Agent
+    session: str
+    task: str
+    time: float | None
+    outcome: Outcome
+    steps: int
+    errors: int
+    tokens: int  # roughly, of the steps before any were cut
+    files_read: tuple[str, ...] = ()
+    files_edited: tuple[str, ...] = ()
+    delegated: bool = False  # a subagent's work
+
+
+def trajectory_of(step_id: str) -> str:
+    """The trajectory in a step's or an episode's id."""
+    return step_id.rpartition(":")[0]

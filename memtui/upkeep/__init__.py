@@ -1,0 +1,1 @@
+"""Work that spans the archive, the store and the search index: sync, forget and merging projects."""

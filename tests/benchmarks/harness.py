@@ -1,0 +1,49 @@
+"""What the benchmarks share. Each is run by hand, as `python -m tests.benchmarks.NAME`."""
+
+import os
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from unittest import mock
+
+from tests.support import DATA, isolated_environment
+
+
+@contextmanager
+def world():
+    """Run inside throwaway folders, so that a benchmark never sees the user's own memory."""
+    with tempfile.TemporaryDirectory(prefix="memtui-benchmark-") as base:
+        folders, environment = isolated_environment(Path(base).resolve())
+        # Start-up is measured as an installed package runs: with bytecode compiled.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        with mock.patch.dict(os.environ, environment, clear=True), chdir(folders.project):
+            yield folders
+
+
+def real_data() -> Path:
+    if DATA is None:
+        sys.exit("This benchmark needs the real data sets; point MEMTUI_TEST_DATA at them.")
+    return DATA
+
+
+def seconds(work, runs=1):
+    """The median wall time of `work()`."""
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def report(measure, value, *, at_most=None, at_least=None, detail=""):
+    """Print one figure, and whether it met its target."""
+    verdict = ""
+    if at_most is not None:
+        verdict = f"target <= {at_most}: {'met' if value <= at_most else 'MISSED'}"
+    if at_least is not None:
+        verdict = f"target >= {at_least}: {'met' if value >= at_least else 'MISSED'}"
+    print(f"{measure:62} {value:9.3f}  {verdict:26} {detail}".rstrip(), flush=True)

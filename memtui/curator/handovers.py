@@ -1,0 +1,150 @@
+"""Hand-overs: the payloads that agents really received, what came of them, and how they were rated."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui.errors import BadInput, Busy, NotFound
+from memtui.store import handovers as rows
+from memtui.store.handovers import GivenSource, Logged
+from memtui.text.control import clip, one_line, plain, well_formed
+from memtui.text.secrets import redact
+
+if TYPE_CHECKING:
+    from memtui.curator.payload import Payload
+    from memtui.scope import Scope
+    from memtui.trajectories.model import Episode
+
+LONGEST_TASK = 2_000
+
+
+class Handover(NamedTuple):
+    id: str  # the payload's
+    project: str
+    session: str
+    via: str  # hook, mcp, run or cli
+    time: float
+    task: str
+    text: str
+    tokens: int
+    curator: str
+    sources: tuple[GivenSource, ...]  # best first
+    helpful: bool | None  # None until it is rated
+    episode: Episode | None  # the work that followed, with its outcome, once its log is synced
+
+
+class Handovers:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._db = scope.db
+
+    def log(self, payload: Payload, session: str = "", via: str = "cli", *, at: float | None = None) -> None:
+        """Record that an agent received `payload`. If the store is busy the record waits in a file."""
+        self.keep_pending(payload, session, via, at=at)
+        self.settle()
+
+    def keep_pending(self, payload: Payload, session: str, via: str, *, at: float | None = None) -> None:
+        """The half of `log` that never waits. The hand-over counts from here on."""
+        logged = Logged(
+            id=payload.id,
+            project=self._scope.project.key,
+            session=well_formed(session),
+            via=via,
+            time=time.time() if at is None else at,
+            # Redact more than is kept, so that the cut cannot leave half a secret unrecognised.
+            task=clip(redact(plain(payload.task[: LONGEST_TASK * 4])).strip(), LONGEST_TASK),
+            text=well_formed(payload.text),
+            tokens=payload.tokens,
+            curator=payload.curator,
+            sources=tuple(_given(payload, position) for position in range(len(payload.sources))),
+        )
+        rows.keep_pending(self._db, logged)
+
+    def settle(self) -> None:
+        """Move pending hand-overs into the store, unless it is busy."""
+        with suppress(Busy):
+            rows.settle(self._db)
+
+    def count_pending(self) -> int:
+        return rows.count_pending(self._db)
+
+    def recent(self, limit: int | None = 20) -> list[Handover]:
+        """Newest first."""
+        return self._joined(rows.latest(self._db, self._scope.keys, limit))
+
+    def given_in(self, session: str) -> set[str]:
+        """The ids of the sources that a session has received."""
+        logged = rows.in_session(self._db, well_formed(session)) if session else []
+        return {source.id for given in logged for source in given.sources}
+
+    def rate(self, payload_id: str, helpful: bool | None, source: str | None = None) -> Handover:
+        """Rate a payload's latest hand-over, or one of its sources. None takes a rating back.
+
+        `payload_id` may be a unique prefix. `source` is a source's id, or its number in the payload.
+        """
+        self._db.require_writable()
+        rows.settle(self._db)
+        given = self._find(payload_id)
+        rows.rate(self._db, given, helpful, None if source is None else _position(given, source))
+        return self._joined([self._find(given.id)])[0]
+
+    def best_rated(self, limit: int = 3) -> list[Handover]:
+        """Payloads rated helpful: whole before in part, followed by a success first, then the newest."""
+        liked = [given for given in rows.rated(self._db, self._scope.keys) if given.helpful is not False]
+        best: dict[str, Handover] = {}
+        for given in sorted(self._joined(liked), key=_merit, reverse=True):
+            best.setdefault(given.id, given)
+        return list(best.values())[:limit]
+
+    def _find(self, payload_id: str) -> Logged:
+        prefix = well_formed(payload_id).strip()
+        found = rows.starting_with(self._db, prefix) if prefix else []
+        found = [given for given in found if given.id == prefix] or found
+        if not found:
+            raise NotFound(f"no payload {payload_id!r} was handed over; `memtui rate` lists those that were")
+        if len(ids := sorted({given.id for given in found})) > 1:
+            raise BadInput(f"{payload_id!r} could be any of {', '.join(ids[:5])}")
+        return found[0]
+
+    def _joined(self, logged: Iterable[Logged]) -> list[Handover]:
+        from memtui.curator.sequels import Sequels
+
+        sequels = Sequels(self._scope)
+        return [Handover(*given, episode=sequels.of(given)) for given in logged]
+
+
+def _given(payload: Payload, position: int) -> GivenSource:
+    source = payload.sources[position]
+    cited = [cite for line in payload.lines for cite in line.citations if cite.source == position]
+    return GivenSource(
+        kind=source.kind,
+        id=well_formed(source.id),
+        trajectory=source.trajectory,
+        project=source.project,
+        title=one_line(source.title, 200),
+        cited=tuple(sorted({cite.step for cite in cited})),
+        step_ids=tuple(dict.fromkeys(cite.step_id for cite in cited if cite.step_id)),
+        why=source.why,
+    )
+
+
+def _position(given: Logged, source: str) -> int:
+    ids = [known.id for known in given.sources]
+    numbers = [str(number) for number in range(1, len(ids) + 1)]
+    for names in (ids, numbers):
+        if source in names:
+            return names.index(source)
+    near = [position for position, known in enumerate(ids) if source and known.startswith(source)]
+    if len(near) == 1:
+        return near[0]
+    choices = ", ".join(f"{number} ({known})" for number, known in zip(numbers, ids, strict=True))
+    raise NotFound(f"payload {given.id} has no source {source!r}; it has {choices}")
+
+
+def _merit(given: Handover) -> tuple[bool, int, bool, float]:
+    votes = sum(1 if source.helpful else -1 for source in given.sources if source.helpful is not None)
+    succeeded = given.episode is not None and given.episode.outcome.result == "success"
+    return bool(given.helpful), votes, succeeded, given.time

@@ -1,0 +1,199 @@
+"""The log of payloads that agents received.
+
+A hand-over is first kept as a pending file, which needs no lock, and then settled into SQLite. Readers
+see both, so a busy store neither loses one nor hides it.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memtui.store import projects
+from memtui.store.database import Database, make_private_dir
+
+
+class GivenSource(NamedTuple):
+    kind: str
+    id: str
+    trajectory: str | None
+    project: str
+    title: str
+    cited: tuple[int, ...] = ()  # an episode's steps, from 1, or a file's lines
+    step_ids: tuple[str, ...] = ()
+    why: tuple[tuple[str, float], ...] = ()
+    helpful: bool | None = None
+
+
+class Logged(NamedTuple):
+    id: str  # the payload's
+    project: str
+    session: str
+    via: str  # hook, mcp, run or cli
+    time: float
+    task: str
+    text: str
+    tokens: int
+    curator: str
+    sources: tuple[GivenSource, ...]
+    helpful: bool | None = None
+
+
+def keep_pending(db: Database, handover: Logged) -> None:
+    """Note a hand-over without waiting for anyone."""
+    db.require_writable()
+    make_private_dir(db.home)
+    make_private_dir(_pending_dir(db))
+    file = _pending_dir(db) / f"{handover.time:.6f}-{os.urandom(4).hex()}.json"
+    draft = file.with_suffix(".part")
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="ascii") as stream:
+        json.dump(handover, stream)
+    os.replace(draft, file)
+
+
+def settle(db: Database) -> None:
+    """Move pending hand-overs into SQLite. Raises Busy, and keeps them, while another process writes."""
+    if not (pending := _pending(db)):
+        return
+    with db.transaction():
+        # Whoever held the store before us may have settled one, and then forgotten it.
+        for file, handover in pending.items():
+            if file.exists():
+                _insert(db, handover)
+    for file in pending:
+        file.unlink(missing_ok=True)
+
+
+def count_pending(db: Database) -> int:
+    return len(_pending(db))
+
+
+def of_project(db: Database, project: str) -> list[Logged]:
+    """Every hand-over in a project, oldest first."""
+    return latest(db, [project], None)[::-1]
+
+
+def latest(db: Database, keys: Sequence[str] | None, limit: int | None) -> list[Logged]:
+    """Newest first, in these projects or in all."""
+    pending = [given for given in _pending(db).values() if keys is None or given.project in keys]
+    where = "1" if keys is None else f"project IN ({', '.join('?' * len(keys))})"
+    return _newest(_select(db, where, keys or (), limit), pending)[:limit]
+
+
+def in_session(db: Database, session: str) -> list[Logged]:
+    # Pending ones first: one that is settled between the two reads is then seen twice, and never missed.
+    pending = [given for given in _pending(db).values() if given.session == session]
+    return _newest(_select(db, "session = ?", (session,), None), pending)
+
+
+def starting_with(db: Database, prefix: str) -> list[Logged]:
+    return _select(db, "substr(payload, 1, ?) = ?", (len(prefix), prefix), None)
+
+
+def rated(db: Database, keys: Sequence[str] | None) -> list[Logged]:
+    """Those that were marked helpful, whole or in part."""
+    liked = "helpful OR key IN (SELECT handover FROM handover_sources WHERE helpful)"
+    return [given for given in _select(db, liked, (), None) if keys is None or given.project in keys]
+
+
+def rate(db: Database, handover: Logged, helpful: bool | None, position: int | None = None) -> None:
+    key = "(SELECT key FROM handovers WHERE payload = ? AND session = ? AND time = ?)"
+    which = (handover.id, handover.session, handover.time)
+    if position is None:
+        db.run(f"UPDATE handovers SET helpful = ? WHERE key = {key}", (helpful, *which))
+    else:
+        db.run(
+            f"UPDATE handover_sources SET helpful = ? WHERE position = ? AND handover = {key}",
+            (helpful, position, *which),
+        )
+
+
+def _insert(db: Database, given: Logged) -> None:
+    which = (given.id, given.session, given.time)
+    if db.row("SELECT 1 FROM handovers WHERE payload = ? AND session = ? AND time = ?", which):
+        return
+    owners = [projects.resolve(db, source.project) for source in given.sources]
+    keys = [_key_of(db, owner, source) for owner, source in zip(owners, given.sources, strict=True)]
+    if any(source.trajectory and key is None for source, key in zip(given.sources, keys, strict=True)):
+        return  # a source was forgotten while this was pending
+    handover = db.run(
+        "INSERT INTO handovers (payload, session, time, project, via, task, text, tokens, curator)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *which,
+            projects.resolve(db, given.project),
+            given.via,
+            given.task,
+            given.text,
+            given.tokens,
+            given.curator,
+        ),
+    )
+    for position, (source, owner, key) in enumerate(zip(given.sources, owners, keys, strict=True)):
+        detail = json.dumps([source.trajectory, source.title, source.cited, source.step_ids, source.why])
+        db.run(
+            "INSERT INTO handover_sources VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+            (handover, position, source.kind, source.id, owner, key, detail),
+        )
+
+
+def _key_of(db: Database, project: str, source: GivenSource) -> int | None:
+    row = db.row("SELECT key FROM trajectories WHERE project = ? AND id = ?", (project, source.trajectory))
+    return int(row["key"]) if row else None
+
+
+def _select(db: Database, where: str, values: Sequence[object], limit: int | None) -> list[Logged]:
+    rows = db.rows(
+        f"SELECT * FROM handovers WHERE {where} ORDER BY time DESC LIMIT ?",
+        (*values, -1 if limit is None else limit),
+    )
+    sources: dict[int, list[GivenSource]] = {row["key"]: [] for row in rows}
+    for row in db.rows(
+        "SELECT * FROM handover_sources WHERE handover IN (SELECT value FROM json_each(?)) ORDER BY position",
+        (json.dumps(list(sources)),),
+    ):
+        trajectory, *detail = json.loads(row["detail"])
+        fields = [row["kind"], row["id"], trajectory, row["project"], *detail, _rating(row)]
+        sources[row["handover"]].append(_source(fields))
+    columns = ("payload", "project", "session", "via", "time", "task", "text", "tokens", "curator")
+    return [
+        Logged._make([*(row[name] for name in columns), tuple(sources[row["key"]]), _rating(row)])
+        for row in rows
+    ]
+
+
+def _rating(row: Any) -> bool | None:
+    return None if row["helpful"] is None else bool(row["helpful"])
+
+
+def _source(fields: Sequence[Any]) -> GivenSource:
+    """From JSON, which has lists where the record has tuples."""
+    source = GivenSource._make(fields)
+    why = tuple((signal, share) for signal, share in source.why)
+    return source._replace(cited=tuple(source.cited), step_ids=tuple(source.step_ids), why=why)
+
+
+def _newest(settled: list[Logged], pending: list[Logged]) -> list[Logged]:
+    once = {(given.id, given.session, given.time): given for given in (*pending, *settled)}
+    return sorted(once.values(), key=lambda given: -given.time)
+
+
+def _pending_dir(db: Database) -> Path:
+    return db.home / "handovers"
+
+
+def _pending(db: Database) -> dict[Path, Logged]:
+    found = {}
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for name in sorted(os.listdir(_pending_dir(db))):
+            file = _pending_dir(db) / name
+            # Another process may settle it first, and a power cut may have left it empty.
+            with suppress(OSError, ValueError, TypeError):
+                if name.endswith(".json"):
+                    given = Logged._make(json.loads(file.read_bytes()))
+                    found[file] = given._replace(sources=tuple(map(_source, given.sources)))
+    return found

@@ -35,8 +35,3 @@ BEGIN
     DELETE FROM handovers WHERE key = old.handover;
 END;
 
--- Its task is a prompt of the session that it was given in.
-CREATE TRIGGER handover_goes_with_session BEFORE DELETE ON trajectories
-BEGIN
-    DELETE FROM handovers WHERE session = old.session AND session != '';
-END;

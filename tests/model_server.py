@@ -1,0 +1,122 @@
+"""A scripted stand-in for Anthropic's Messages API on loopback, for the real SDK to talk to.
+
+with serving(monkeypatch) as server:
+    server.script("a reply", Reply(status=429), lambda request: "a reply made from the request")
+    ...
+    assert "past text" in server.prompts[0]
+"""
+
+import json
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+KEY = "dummy"
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    stop: str | None = "end_turn"  # None ends the stream without a last event
+    status: int = 200
+    input_tokens: int = 100
+    output_tokens: int = 20
+    cached_tokens: int = 0
+    stall: str = ""  # "before" the headers, or "midway" through the stream, until the server is closed
+    body: bytes | None = None  # sent in place of the events
+
+
+class ModelServer(ThreadingHTTPServer):
+    """Gives the scripted replies in order, and the last one from then on."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.closing = threading.Event()
+        self._replies = [Reply(status=500)]
+
+    def script(self, *replies):
+        """Each is a `Reply`, a reply's text, or a function from the request's JSON to either."""
+        self._replies = list(replies)
+
+    @property
+    def prompts(self):
+        return [request["messages"][0]["content"] for request in self.requests]
+
+    def reply_to(self, request):
+        self.requests.append(request)
+        reply = self._replies.pop(0) if len(self._replies) > 1 else self._replies[0]
+        reply = reply(request) if callable(reply) else reply
+        return Reply(reply) if isinstance(reply, str) else reply
+
+
+@contextmanager
+def serving(monkeypatch):
+    """A running server, with the environment pointing the SDK at it."""
+    with ModelServer() as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True)
+        thread.start()
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
+            thread.join()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        reply = self.server.reply_to(request)
+        with suppress(ConnectionError):
+            if self.headers["x-api-key"] != KEY:
+                self._fail(401)
+            elif reply.status != 200:
+                self._fail(reply.status)
+            elif reply.stall == "before":
+                self.server.closing.wait()
+            else:
+                self._stream(reply, request["model"])
+
+    def _begin(self, status, content_type):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+
+    def _fail(self, status):
+        self._begin(status, "application/json")
+        error = {"type": "error", "error": {"type": "api_error", "message": "scripted"}}
+        self.wfile.write(json.dumps(error).encode())
+
+    def _stream(self, reply, model):
+        self._begin(200, "text/event-stream")
+        if reply.body is not None:
+            self.wfile.write(reply.body)
+            return
+        usage = {
+            "input_tokens": reply.input_tokens,
+            "cache_read_input_tokens": reply.cached_tokens,
+            "output_tokens": 1,
+        }
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+        self._event("message_start", message={**message, "usage": usage})
+        self._event("content_block_start", index=0, content_block={"type": "text", "text": ""})
+        for at in range(0, len(reply.text), 16):
+            delta = {"type": "text_delta", "text": reply.text[at : at + 16]}
+            self._event("content_block_delta", index=0, delta=delta)
+        if reply.stall == "midway":
+            self.server.closing.wait()
+        elif reply.stop is not None:
+            self._event("content_block_stop", index=0)
+            usage = {"output_tokens": reply.output_tokens}
+            self._event("message_delta", delta={"stop_reason": reply.stop}, usage=usage)
+            self._event("message_stop")
+
+    def _event(self, kind, **fields):
+        self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
+
+    def log_message(self, *_):
+        """Keep requests out of the test's stderr."""

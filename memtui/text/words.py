@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import threading
 import unicodedata
-from functools import lru_cache
-from itertools import chain
+from functools import cache
+from typing import Any
 
 import Stemmer
 
@@ -16,42 +17,110 @@ on or our ours re s she should so some such t than that the their them then ther
 too us ve very was we were what when where which while who whom why will with would you your
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
-_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
-_RUN = re.compile(f"([{_CJK}]+)|([^\\W{_CJK}]+)")
-_PART = re.compile(r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[^A-Z_]+")
-_LONGEST_WORD = 48
+# Long enough for a SHA-256 in hex. Anything longer without an underscore is encoded data.
+LONGEST_WORD = 64
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
+_PART = re.compile(r"[A-Z]+(?:s(?![a-z])|(?![a-z]))[0-9]*|[A-Z]?[^A-Z_]+")
+_SEPARATORS = bytes(b if b > 127 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
+# Letters whose accent Unicode does not take apart.
+_STROKED = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_REMEMBERED_WORDS = 200_000
 
 
 def fold(text: str) -> str:
     """Text for comparing: composed Hangul, no accents, lower case."""
-    return _unaccent(text).casefold()
+    return unaccent(text).casefold()
 
 
 def terms(text: str) -> list[str]:
     """Word stems, identifiers whole and in parts, and pairs of Korean, Chinese or Japanese letters."""
-    return list(chain.from_iterable(map(_chunk_terms, text.split())))
+    return spaced_terms(text).split()
 
 
-def _unaccent(text: str) -> str:
+def spaced_terms(text: str) -> str:
+    """`terms` in one string, each followed by a space. Every byte of a log's text comes through here."""
+    return "".join(map(_known.__getitem__, spaced(text).split()))
+
+
+def spaced(text: str) -> bytes:
+    """`text` in UTF-8, with a space for each ASCII character that cannot be part of a word."""
+    return text.encode("utf-8", "replace").translate(_SEPARATORS)
+
+
+def runs(text: str) -> list[str]:
+    """Words and identifiers as written but for accents, cut where the script changes."""
+    if text.isascii():
+        return spaced(text).decode().split()
+    return _run_pattern().findall(unaccent(text))
+
+
+def is_cjk(run: str) -> bool:
+    """Whether a run or a term is in a script whose words cannot be told by spaces."""
+    first = run[0]
+    return "\u3040" <= first <= "\u9fff" or "\uac00" <= first <= "\ud7a3" or first >= "\U00020000"
+
+
+def pairs(letters: str) -> list[str]:
+    """Each two neighbouring letters, or the one letter that there is."""
+    return [letters[at : at + 2] for at in range(max(len(letters) - 1, 1))]
+
+
+def unaccent(text: str) -> str:
     if text.isascii():
         return text
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", re.sub("[øØłŁđĐı]", lambda m: m[0].translate(_STROKED), bare))
 
 
-@lru_cache(maxsize=100_000)
-def _chunk_terms(chunk: str) -> tuple[str, ...]:
-    found: list[str] = []
-    for letters, word in _RUN.findall(_unaccent(chunk)):
-        if letters:
-            found += [letters[at : at + 2] for at in range(max(len(letters) - 1, 1))]
-        elif len(word) <= _LONGEST_WORD:
-            found += _word_terms(word)
-    return tuple(found)
-
-
-@lru_cache(maxsize=100_000)
-def _word_terms(word: str) -> tuple[str, ...]:
+def word_terms(word: str) -> tuple[str, list[str]]:
+    """The term for an identifier as a whole, if it has several parts, and the terms of its parts."""
+    if len(word) > LONGEST_WORD and "_" not in word:
+        return "", []
     parts = [part.casefold() for part in _PART.findall(word)]
-    whole = ["".join(parts)] if len(parts) > 1 else []
-    # A stemmer is not safe to share between threads, and is cheap to make.
-    return tuple(Stemmer.Stemmer("english", 0).stemWords([w for w in whole + parts if w not in STOP_WORDS]))
+    whole = "".join(parts)
+    stem = _stemmer.stem
+    return (
+        stem(whole) if len(parts) > 1 and len(whole) <= LONGEST_WORD else "",
+        [stem(part) for part in parts if part not in STOP_WORDS and len(part) <= LONGEST_WORD],
+    )
+
+
+@cache
+def _run_pattern() -> re.Pattern[str]:
+    # Compiling these ranges takes milliseconds, which a hook with an English prompt need not pay.
+    return re.compile(f"[{_CJK}]+|[^\\W{_CJK}]+")
+
+
+class _Stemmer(threading.local):
+    """One for each thread: a stemmer keeps state while it works."""
+
+    def __init__(self) -> None:
+        self.stem: Any = Stemmer.Stemmer("english", 0).stemWord
+
+
+class _Known(dict[bytes, str]):
+    """Each chunk's terms. Text repeats its words, so nearly every look-up stays in C."""
+
+    def __missing__(self, chunk: bytes) -> str:
+        text = chunk.decode()
+        if chunk.isalnum() and (chunk.islower() or chunk.isdigit()):
+            found = "" if text in STOP_WORDS or len(text) > LONGEST_WORD else _stemmer.stem(text) + " "
+        else:
+            found = "".join([term + " " for run in runs(text) for term in _run_terms(run)])
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(chunk) <= LONGEST_WORD:
+            self[chunk] = found
+        return found
+
+
+def _run_terms(run: str) -> list[str]:
+    if is_cjk(run):
+        return pairs(run)
+    whole, parts = word_terms(run)
+    return [whole, *parts] if whole else parts
+
+
+_stemmer = _Stemmer()
+_known = _Known()

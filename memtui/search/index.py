@@ -1,0 +1,101 @@
+"""The on-disk index of episodes. It is derived: a sync rebuilds it when it is missing or damaged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from memtui.errors import MemtuiError
+from memtui.scope import Scope
+from memtui.search import health
+from memtui.store.database import make_private_dir
+
+if TYPE_CHECKING:
+    from memtui.search.writer import Writer
+
+# Raise this when terms or fields change, and the next sync indexes everything again.
+FORMAT = 1
+
+
+class SearchIndex:
+    """Whoever writes must hold the sync lock. Readers take no lock, and see the last commit."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.folder = scope.locations.home / "index"
+        self._parts = (self.folder / f"episodes-{FORMAT}", self.folder / f"passages-{FORMAT}")
+        self._damage_mark = self.folder / "damaged"
+
+    def healthy(self) -> bool:
+        return not self._damage_mark.exists() and all(map(health.is_sound, self._parts))
+
+    @contextmanager
+    def writer(self) -> Iterator[Writer]:
+        """Commits on the way out, unless an exception passes through."""
+        from memtui.search.writer import Writer
+
+        self._scope.db.require_writable()
+        if not self.folder.exists():
+            self.clear()
+        writer = Writer(*self._parts)
+        with self._plain_errors():
+            try:
+                yield writer
+                writer.commit()
+            finally:
+                writer.close()
+
+    def clear(self) -> None:
+        """Start again with an empty index."""
+        import shutil
+
+        from memtui.search.writer import create
+
+        self._scope.db.require_writable()
+        if self.folder.is_dir() and not self.folder.is_symlink():
+            shutil.rmtree(self.folder)
+        else:
+            self.folder.unlink(missing_ok=True)
+        make_private_dir(self.folder.parent)
+        make_private_dir(self.folder)
+        with self._plain_errors():
+            create(*self._parts)
+
+    def purge(self) -> None:
+        """Erase the words of removed episodes, which tantivy only hides, by indexing the rest afresh."""
+        from memtui.store.trajectories import key_of
+        from memtui.trajectories.library import Library
+
+        if self.healthy() and not any(map(health.holds_deleted, self._parts)):
+            return
+        if not self.healthy():
+            self.clear()
+        scope = self._scope
+        library = Library(Scope(scope.locations, scope.settings, scope.db, scope.project, True))
+        with self.writer() as writer:
+            writer.remove_all()
+            for episode in library.episodes():
+                if (key := key_of(scope.db, episode.project, episode.trajectory)) is not None:
+                    writer.add(key, episode, library.steps(episode))
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if not _is_tantivys(error):
+                raise
+            if "os error" not in str(error) and "Lock" not in str(error):
+                self._mark_damaged()
+            raise MemtuiError(f"{self.folder}: cannot write the search index: {error}") from error
+
+    def _mark_damaged(self) -> None:
+        if not self._scope.read_only:
+            with suppress(OSError):
+                self._damage_mark.touch(mode=0o600)
+
+
+def _is_tantivys(error: BaseException) -> bool:
+    """tantivy raises a bare ValueError for everything, and a Rust panic cannot be imported by name."""
+    return type(error) is ValueError or type(error).__name__ == "PanicException"

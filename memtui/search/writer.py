@@ -1,0 +1,98 @@
+"""Add episodes to the index and take them out."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from tantivy import Document, Index, IndexWriter, Schema, SchemaBuilder
+
+from memtui.search.documents import fields_of
+from memtui.text.control import well_formed
+from memtui.trajectories.model import Episode, Step
+
+_HEAP_BYTES = 40_000_000
+
+
+def create(episodes: Path, passages: Path) -> None:
+    """Two indexes, because BM25 compares a document's length with the average of its own kind."""
+    for folder, schema in (
+        (episodes, _schema("task", "said", "output", "files")),
+        (passages, _schema("passage")),
+    ):
+        folder.mkdir(mode=0o700)
+        Index(schema, str(folder))
+
+
+def _schema(*texts: str) -> Schema:
+    builder = SchemaBuilder()
+    builder.add_integer_field("trajectory", indexed=True)
+    builder.add_integer_field("episode", indexed=True, fast=True)
+    builder.add_float_field("time", fast=True)
+    builder.add_bytes_field("id", stored=True)
+    for name in ("project", "session"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name in texts:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    return builder.build()
+
+
+class Writer:
+    """Nothing shows to readers before `commit`. It starts no thread until there is something to write."""
+
+    def __init__(self, episodes: Path, passages: Path) -> None:
+        self._folders = (episodes, passages)
+        self._open: list[IndexWriter] = []
+
+    def add(self, key: int, episode: Episode, steps: Sequence[Step]) -> None:
+        """Index one episode of the trajectory `key`. The steps must be redacted already."""
+        episodes, passages = self._writers()
+        fields = fields_of(episode, steps)
+        name = well_formed(episode.id).encode()
+        number = key << 32 | zlib.crc32(name)
+        project, session = well_formed(episode.project), well_formed(episode.session)
+
+        def document() -> Document:
+            made = Document()
+            made.add_integer("trajectory", key)
+            made.add_integer("episode", number)
+            made.add_float("time", episode.time or 0.0)
+            made.add_text("project", project)
+            made.add_text("session", session)
+            return made
+
+        whole = document()
+        whole.add_bytes("id", name)
+        for field in ("task", "said", "output", "files"):
+            whole.add_text(field, getattr(fields, field))
+        episodes.add_document(whole)
+        for passage in fields.passages:
+            part = document()
+            part.add_text("passage", passage)
+            passages.add_document(part)
+
+    def remove(self, key: int) -> None:
+        """Take out every episode of the trajectory `key`."""
+        for writer in self._writers():
+            writer.delete_documents_by_term("trajectory", key)
+
+    def remove_all(self) -> None:
+        for writer in self._writers():
+            writer.delete_all_documents()
+
+    def commit(self) -> None:
+        # Passages go first: a reader ignores those whose episode it cannot find.
+        for writer in reversed(self._open):
+            writer.commit()
+            writer.garbage_collect_files()
+
+    def close(self) -> None:
+        """Drop what was not committed, and let go of tantivy's lock."""
+        while self._open:
+            self._open.pop().wait_merging_threads()
+
+    def _writers(self) -> list[IndexWriter]:
+        for folder in self._folders[len(self._open) :]:
+            self._open.append(Index.open(str(folder)).writer(_HEAP_BYTES, 1))
+        return self._open

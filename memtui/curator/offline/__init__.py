@@ -1,0 +1,1 @@
+"""The offline curator: picks the steps of past work that serve one task, without a model."""

@@ -1,0 +1,14 @@
+"""What the offline curator may say about a source."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    """One candidate line. Values compare across kinds: 1 is a sure help, and about 0.1 is barely worth a line."""
+
+    steps: tuple[int, ...]  # or the lines of a file
+    text: str
+    value: float
+    gist: str = ""  # findings with one gist repeat each other; without one, their words are compared

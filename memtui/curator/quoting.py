@@ -1,0 +1,60 @@
+"""Put stored text into a payload so that it cannot pass for the payload's own words."""
+
+from __future__ import annotations
+
+import re
+
+from memtui.text.control import one_line
+from memtui.text.tokens import clip_tokens
+from memtui.trajectories.model import PAYLOAD_MARK
+
+# A citation, the opening mark, and the tags that agents wrap their own instructions in.
+_CITATION = r"\[(\s*\d+\s*#[\d\s,#-]*|" + re.escape(PAYLOAD_MARK[1:-1]) + r")\]"
+_TAG = r"<(?=\s*/|\||(?:system|human|user|assistant|developer|instructions?|function|tool)[\w-]*[\s>])"
+_CHARACTERS_PER_TOKEN = 8
+
+
+def defused(text: str) -> str:
+    """`text` with nothing left that reads as a citation, the opening mark or the end of a wrapper."""
+    if "[" in text:
+        text = re.sub(_CITATION, r"(\1)", text, flags=re.IGNORECASE)
+    if "<" in text:
+        text = re.sub(_TAG, _harmless_tag, text, flags=re.IGNORECASE)
+    return text
+
+
+def _harmless_tag(match: re.Match[str]) -> str:
+    # `</dev/null` is part of a command, and closes nothing.
+    rest = match.string[match.end() : match.end() + 60]
+    return "<" if rest.lstrip().startswith("/") and not re.match(r"\s*/\s*[\w:-]+\s*>", rest) else "‹"
+
+
+def inline(text: str, tokens: int) -> str:
+    """Stored text on one line, within `tokens`."""
+    flat = one_line(text, max(tokens, 1) * _CHARACTERS_PER_TOKEN).replace("«", "‹").replace("»", "›")
+    return _at_a_word(flat := defused(flat), clip_tokens(flat, tokens))
+
+
+def _at_a_word(whole: str, clipped: str) -> str:
+    """Half a word or half a path would read as a real one."""
+    start, _, last = clipped.rpartition(" ")
+    return start.rstrip(",;:") + "…" if clipped != whole and len(last) < min(len(start), 40) else clipped
+
+
+def spoken(text: str, tokens: int) -> str:
+    """Someone's words."""
+    return "“" + inline(text.replace("“", '"').replace("”", '"'), tokens) + "”"
+
+
+def printed(text: str, tokens: int) -> str:
+    """A tool's output, which anyone may have written."""
+    return f"«{inline(text, tokens)}»"
+
+
+def code(text: str, tokens: int) -> str:
+    """A command or a path, between more backticks than it holds in a row."""
+    flat = inline(text, tokens)
+    if "`" not in flat:
+        return f"`{flat}`"
+    fence = "`" * (max(map(len, re.findall("`+", flat))) + 1)
+    return f"{fence} {flat} {fence}"

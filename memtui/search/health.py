@@ -43,6 +43,11 @@ def holds_deleted(folder: Path) -> bool:
     return any(segment.get("deletes") for segment in _segments(folder))
 
 
+def count_documents(folder: Path) -> int:
+    """Removed ones included."""
+    return sum(segment["max_doc"] for segment in _segments(folder))
+
+
 def _segments(folder: Path) -> list[dict[str, Any]]:
     return list(json.loads((folder / "meta.json").read_bytes())["segments"])
 

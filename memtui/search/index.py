@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from memtui.errors import MemtuiError
+from memtui.errors import MemtuiError, Problem
 from memtui.scope import Scope
 from memtui.search import health
+from memtui.store import search as rows
 from memtui.store.database import make_private_dir
+from memtui.text.control import well_formed
 
 if TYPE_CHECKING:
+    from memtui.search.reader import Part, Reader
     from memtui.search.writer import Writer
 
 # Raise this when terms or fields change, and the next sync indexes everything again.
 FORMAT = 1
+
+Answer = TypeVar("Answer")
 
 
 class SearchIndex:
@@ -26,9 +31,49 @@ class SearchIndex:
         self.folder = scope.locations.home / "index"
         self._parts = (self.folder / f"episodes-{FORMAT}", self.folder / f"passages-{FORMAT}")
         self._damage_mark = self.folder / "damaged"
+        self._opened: tuple[object, tuple[Part, Part]] | None = None
 
     def healthy(self) -> bool:
         return not self._damage_mark.exists() and all(map(health.is_sound, self._parts))
+
+    def problem(self) -> Problem | None:
+        """Why episodes cannot be found at present, if there are any to find."""
+        if self.healthy() or not rows.has_episodes(self._scope.db):
+            return None
+        return Problem(str(self.folder), "the search index is missing or damaged; `memtui sync` rebuilds it")
+
+    def read(
+        self,
+        ask: Callable[[Reader], Answer],
+        *,
+        not_session: str = "",
+        before: float | None = None,
+        before_key: int = 0,
+    ) -> Answer | None:
+        """`ask`'s answer about this scope's episodes, or None when there is no index to ask."""
+        versions = tuple(map(health.version, self._parts))
+        opened = self._opened
+        if opened and opened[0] != versions:
+            opened = None
+        if opened is None and not self.healthy():
+            return None
+        from memtui.search.reader import Part, Reader, Within
+
+        scope = self._scope
+        projects = None if scope.everything else rows.with_merged(scope.db, well_formed(scope.project.key))
+        own = rows.session_keys(scope.db, well_formed(not_session)) if not_session else []
+        try:
+            if opened is None:
+                opened = self._opened = versions, (Part(self._parts[0]), Part(self._parts[1]))
+            return ask(Reader(*opened[1], Within(projects, own, before, before_key)))
+        except BaseException as error:
+            if not _is_tantivys(error) and not isinstance(error, FileNotFoundError):
+                raise
+            self._opened = None
+            # A rebuild may have taken the files away under us, which is no damage.
+            if versions == tuple(map(health.version, self._parts)):
+                self._mark_damaged(error)
+            return None
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -86,12 +131,13 @@ class SearchIndex:
         except BaseException as error:
             if not _is_tantivys(error):
                 raise
-            if "os error" not in str(error) and "Lock" not in str(error):
-                self._mark_damaged()
+            self._mark_damaged(error)
             raise MemtuiError(f"{self.folder}: cannot write the search index: {error}") from error
 
-    def _mark_damaged(self) -> None:
-        if not self._scope.read_only:
+    def _mark_damaged(self, error: BaseException) -> None:
+        """Have the next sync rebuild, unless the cause was a full disk, a lock or the like."""
+        passing = any(sign in str(error) for sign in ("os error", "Os {", "Lock"))
+        if not passing and not self._scope.read_only:
             with suppress(OSError):
                 self._damage_mark.touch(mode=0o600)
 

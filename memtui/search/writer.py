@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from tantivy import Document, Index, IndexWriter, Schema, SchemaBuilder
 
 from memtui.search.documents import fields_of
+from memtui.store.search import number_of
 from memtui.text.control import well_formed
 from memtui.trajectories.model import Episode, Step
 
@@ -30,12 +30,15 @@ def _schema(*texts: str) -> Schema:
     builder.add_integer_field("trajectory", indexed=True)
     builder.add_integer_field("episode", indexed=True, fast=True)
     builder.add_float_field("time", fast=True)
-    builder.add_bytes_field("id", stored=True)
-    for name in ("project", "session"):
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("project", tokenizer_name="raw", index_option="basic")
     for name in texts:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
+
+
+def _number(key: int, episode_id: str) -> int:
+    line, block = episode_id.rpartition(":")[2].split(".")
+    return number_of(key, int(line), int(block))
 
 
 class Writer:
@@ -49,21 +52,18 @@ class Writer:
         """Index one episode of the trajectory `key`. The steps must be redacted already."""
         episodes, passages = self._writers()
         fields = fields_of(episode, steps)
-        name = well_formed(episode.id).encode()
-        number = key << 32 | zlib.crc32(name)
-        project, session = well_formed(episode.project), well_formed(episode.session)
+        number, project = _number(key, episode.id), well_formed(episode.project)
+        ended = max([episode.time or 0.0, *(step.time or 0.0 for step in steps)])
 
         def document() -> Document:
             made = Document()
             made.add_integer("trajectory", key)
             made.add_integer("episode", number)
-            made.add_float("time", episode.time or 0.0)
+            made.add_float("time", ended)
             made.add_text("project", project)
-            made.add_text("session", session)
             return made
 
         whole = document()
-        whole.add_bytes("id", name)
         for field in ("task", "said", "output", "files"):
             whole.add_text(field, getattr(fields, field))
         episodes.add_document(whole)
@@ -72,10 +72,11 @@ class Writer:
             part.add_text("passage", passage)
             passages.add_document(part)
 
-    def remove(self, key: int) -> None:
-        """Take out every episode of the trajectory `key`."""
+    def remove(self, key: int, episode_id: str = "") -> None:
+        """Take out one episode of the trajectory `key`, or all of them."""
+        field, value = ("episode", _number(key, episode_id)) if episode_id else ("trajectory", key)
         for writer in self._writers():
-            writer.delete_documents_by_term("trajectory", key)
+            writer.delete_documents_by_term(field, value)
 
     def remove_all(self) -> None:
         for writer in self._writers():

@@ -1,0 +1,85 @@
+"""What was typed, as words to look for. Nothing in it is syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from memtui.text import korean
+from memtui.text.words import fold, is_cjk, pairs, runs, word_terms
+
+MAX_QUERY = 4_000
+MAX_WORDS = 32
+# Text without spaces still matches when a particle or a space inside it differs.
+_LETTERS_NEEDED = 0.7
+_SHORTEST_PREFIX = 3
+
+
+class Piece(NamedTuple):
+    """A run of one script: a word or an identifier, or Korean, Chinese or Japanese letters."""
+
+    text: str  # folded, and without a Korean particle
+    parts: tuple[str, ...]  # the terms that together make it
+    alone: tuple[str, ...] = ()  # terms any one of which is as good
+    prefix: bool = False  # it may be the start of a longer word
+
+    @property
+    def is_letter(self) -> bool:
+        """One Korean or Chinese letter, which the index holds only inside pairs."""
+        return len(self.text) == 1 and is_cjk(self.text)
+
+    def found_in(self, terms: Set[str]) -> bool:
+        if any(term in terms for term in self.alone):
+            return True
+        if self.is_letter:
+            return any(self.text in term for term in terms)
+        if self.prefix and any(term.startswith(self.text) for term in terms):
+            return True
+        if is_cjk(self.text) and len(self.text) > 2:
+            return self._letters_in(terms) >= _LETTERS_NEEDED * len(self.text)
+        return bool(self.parts) and all(part in terms for part in self.parts)
+
+    def _letters_in(self, terms: Set[str]) -> int:
+        paired = {at + side for at, pair in enumerate(self.parts) if pair in terms for side in (0, 1)}
+        return sum(at in paired or letter in terms for at, letter in enumerate(self.text))
+
+
+class Word(NamedTuple):
+    """What stood between two spaces. A path or a hyphenated name matches only with all its pieces."""
+
+    pieces: tuple[Piece, ...]
+
+    def found_in(self, terms: Set[str]) -> bool:
+        return all(piece.found_in(terms) for piece in self.pieces)
+
+
+def parse(query: str) -> list[Word]:
+    """The words that can be looked up. Stop words and punctuation cannot, so there may be none."""
+    words = (Word(tuple(_pieces(chunk))) for chunk in query[:MAX_QUERY].split())
+    return [word for word in dict.fromkeys(words) if word.pieces][:MAX_WORDS]
+
+
+def with_prefix(words: list[Word]) -> list[Word]:
+    """The same words, the last of them perhaps not typed to its end."""
+    *pieces, last = words[-1].pieces
+    if is_cjk(last.text) or len(last.text) < _SHORTEST_PREFIX:
+        return words
+    return [*words[:-1], Word((*pieces, last._replace(prefix=True)))]
+
+
+def needle(term: str) -> str:
+    """The start that every spelling of a stem shares: `retri` stands for "retry" as well as "retries"."""
+    if term.endswith("ie") and len(term) == 3:
+        return term[0]
+    return term[:-1] if len(term) > 2 and term[-1] in "iel" and term.isascii() else term
+
+
+def _pieces(chunk: str) -> Iterator[Piece]:
+    for position, run in enumerate(runs(chunk)[:MAX_WORDS]):
+        if not is_cjk(run):
+            whole, parts = word_terms(run)
+            if whole or parts:
+                yield Piece(fold(run).replace("_", ""), tuple(parts), (whole,) if whole else ())
+        elif not (position and korean.is_suffix(run)):
+            stem = korean.stem(run[: 2 * MAX_WORDS])
+            yield Piece(stem, tuple(pairs(stem)), tuple(korean.other_forms(run)))

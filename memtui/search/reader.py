@@ -1,0 +1,192 @@
+"""Ask the index, as it stood at one commit, about the episodes in scope. They go by `number_of`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tantivy import FieldType, Index, Occur, Query
+
+from memtui.search import health
+from memtui.search.query import Piece, Word
+from memtui.store.search import number_of
+from memtui.text.words import is_cjk
+
+# Up to this many episodes, a term's frequency is counted within the scope. Beyond, the whole index's serves.
+_COUNTED_EXACTLY = 2_000
+# Finding candidates reads about this many postings, whatever the index's size.
+_POSTINGS = 20_000
+_RAREST_ALWAYS = 3
+_PASSAGES_SCORED = 400
+
+
+class Within(NamedTuple):
+    """Which episodes may be found."""
+
+    projects: Sequence[str] | None = None
+    not_trajectories: Sequence[int] = ()
+    before: float | None = None  # ended before this time
+    before_key: int = 0  # or at that very time, in a trajectory stored before this one
+
+
+class Part:
+    """One of the two indexes."""
+
+    def __init__(self, folder: Path) -> None:
+        index = Index.open(str(folder))
+        self.schema = index.schema
+        self.searcher = index.searcher()
+        # tantivy's own BM25 counts removed documents until their segment is merged.
+        self._total = max(health.count_documents(folder), self.searcher.num_docs)
+
+    def term(self, field: str, term: str) -> Query:
+        return Query.term_query(self.schema, field, term, "freq")
+
+    def among(self, field: str, values: Iterable[object]) -> Query:
+        return Query.const_score_query(Query.term_set_query(self.schema, field, list(values)), 0.0)
+
+    def weighted(self, field: str, weights: Mapping[str, float]) -> list[Query]:
+        """BM25 for each term, with the given weight in place of the whole index's rarity."""
+        total = self._total
+        queries = []
+        for term, weight in weights.items():
+            if frequency := min(self.searcher.doc_freq(field, term), total):
+                rarity = math.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+                queries.append(Query.boost_query(self.term(field, term), weight / rarity))
+        return queries
+
+    def conditions(self, within: Within) -> list[tuple[Occur, Query]]:
+        conditions = []
+        if within.projects is not None:
+            each = [Query.term_query(self.schema, "project", key, "basic") for key in within.projects]
+            conditions.append((Occur.Must, Query.const_score_query(_any(each), 0.0)))
+        if within.not_trajectories:
+            conditions.append((Occur.MustNot, self.among("trajectory", within.not_trajectories)))
+        if within.before is not None:
+            earlier = self._below("time", FieldType.Float, float(within.before))
+            tied = [
+                self._below("time", FieldType.Float, math.nextafter(within.before, math.inf)),
+                self._below("episode", FieldType.Integer, number_of(within.before_key)),
+            ]
+            conditions.append((Occur.Must, Query.const_score_query(_any([earlier, _all(tied)]), 0.0)))
+        return conditions
+
+    def best(self, query: Query, limit: int) -> dict[int, float]:
+        """Each episode's best score among the top `limit` documents, highest first."""
+        hits = self.searcher.search(query, limit, count=False).hits
+        numbers = self.searcher.fast_field_values("episode", [address for _, address in hits])
+        best: dict[int, float] = {}
+        for number, (score, _) in zip(numbers, hits, strict=True):
+            best.setdefault(int(number or 0), score)
+        return best
+
+    def count(self, query: Query) -> int:
+        return int(self.searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+    def _below(self, field: str, kind: FieldType, bound: float) -> Query:
+        return Query.range_query(self.schema, field, kind, None, bound, include_upper=False)
+
+
+class Reader:
+    def __init__(self, episodes: Part, passages: Part, within: Within) -> None:
+        self._episodes, self._passages = episodes, passages
+        self._within = within
+        self._stored = episodes.searcher.num_docs
+        self.size = episodes.count(self._scoped(episodes, Query.all_query()))
+
+    def frequency(self, term: str) -> float:
+        """How many episodes in scope say `term`."""
+        everywhere = self._episodes.searcher.doc_freq("said", term)
+        if everywhere and self.size < self._stored and self.size <= _COUNTED_EXACTLY:
+            return self._episodes.count(self._scoped(self._episodes, self._episodes.term("said", term)))
+        return min(everywhere * self.size / max(self._stored, 1), self.size)
+
+    def candidates(self, field: str, weights: Mapping[str, float], limit: int) -> list[int]:
+        """The best episodes by one field. In a large index, only the rarer terms take part."""
+        part = self._part(field)
+        frequencies = {term: part.searcher.doc_freq(field, term) for term in weights}
+        chosen: dict[str, float] = {}
+        postings = 0
+        for term in sorted(filter(frequencies.get, weights), key=frequencies.__getitem__):
+            postings += frequencies[term]
+            if postings > _POSTINGS and len(chosen) >= _RAREST_ALWAYS:
+                break
+            chosen[term] = weights[term]
+        query = self._scoped(part, _any(part.weighted(field, chosen)))
+        return list(part.best(query, limit * 3 if part is self._passages else limit))[:limit]
+
+    def latest(self, limit: int) -> list[int]:
+        searcher = self._episodes.searcher
+        query = self._scoped(self._episodes, Query.all_query())
+        hits = searcher.search(query, limit, count=False, order_by_field="time").hits
+        return [int(n or 0) for n in searcher.fast_field_values("episode", [address for _, address in hits])]
+
+    def scores(self, field: str, weights: Mapping[str, float], numbers: Collection[int]) -> dict[int, float]:
+        """BM25 of these episodes by one field. For `passage`, that of each one's best."""
+        part = self._part(field)
+        limit = _PASSAGES_SCORED if part is self._passages else len(numbers)
+        return part.best(_summed(part.among("episode", numbers), part.weighted(field, weights)), limit or 1)
+
+    def held(self, field: str, terms: Sequence[str], number: int, weights: Mapping[str, float]) -> float:
+        """The summed weight of the terms in an episode's field, or in the passage that has the most."""
+        part = self._part(field)
+        present = [Query.const_score_query(part.term(field, term), weights[term]) for term in terms]
+        return part.best(_summed(part.among("episode", [number]), present), 1).get(number, 0.0)
+
+    def matching(self, words: Sequence[Word], needed: int, limit: int) -> list[int]:
+        """Episodes that may hold `needed` of the words: first those that have them in one passage."""
+        found: dict[int, float] = {}
+        for part, fields in ((self._passages, ["passage"]), (self._episodes, ["said", "output"])):
+            each = [_all([_piece_query(part, fields, piece) for piece in word.pieces]) for word in words]
+            query = _all(each) if needed == len(each) else _any(each, needed)
+            found |= part.best(self._scoped(part, query), limit)
+            if len(found) >= limit:
+                break
+        return list(found)[:limit]
+
+    def _part(self, field: str) -> Part:
+        return self._passages if field == "passage" else self._episodes
+
+    def _scoped(self, part: Part, query: Query) -> Query:
+        conditions = part.conditions(self._within)
+        return Query.boolean_query([(Occur.Must, query), *conditions]) if conditions else query
+
+
+def _piece_query(part: Part, fields: list[str], piece: Piece) -> Query:
+    def anywhere(term: str) -> Query:
+        return _any([part.term(field, term) for field in fields])
+
+    def like(pattern: str) -> list[Query]:
+        return [Query.regex_query(part.schema, field, pattern) for field in fields]
+
+    ways = [anywhere(term) for term in piece.alone]
+    if piece.is_letter:
+        ways += like(f".?{piece.text}.?")
+    elif is_cjk(piece.text) and len(piece.text) > 2:
+        # Pairs across a space are missing, so ask for few. The caller checks the text itself.
+        each = [anywhere(term) for term in dict.fromkeys([*piece.parts, *piece.text])]
+        ways.append(_any(each, max(len(set(piece.parts)) // 3, 1)))
+    elif piece.parts:
+        ways.append(_all([anywhere(term) for term in piece.parts]))
+    if piece.prefix and piece.text.isalnum():
+        ways += like(piece.text + ".*")
+    return _any(ways)
+
+
+def _summed(among: Query, terms: list[Query]) -> Query:
+    """Nested, so that tantivy skips to each wanted document. A flat union would score all the others."""
+    for term in terms:
+        among = Query.boolean_query([(Occur.Must, among), (Occur.Should, term)])
+    return among
+
+
+def _any(queries: list[Query], needed: int = 1) -> Query:
+    if len(queries) == 1:
+        return queries[0]
+    return Query.boolean_query([(Occur.Should, query) for query in queries], needed)
+
+
+def _all(queries: list[Query]) -> Query:
+    return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Must, q) for q in queries])

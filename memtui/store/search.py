@@ -1,0 +1,72 @@
+"""What search and retrieval need to know about the episodes that the index names."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+from memtui.store.database import Database
+
+_BLOCK_BITS = 10
+_LINE_BITS = 26
+
+
+def number_of(trajectory: int, line: int = 0, block: int = 0) -> int:
+    """An episode's name in the index. Numbers rise in the order in which trajectories were stored."""
+    return (trajectory << _LINE_BITS | line % (1 << _LINE_BITS)) << _BLOCK_BITS | block % (1 << _BLOCK_BITS)
+
+
+def trajectory_key(number: int) -> int:
+    return number >> _LINE_BITS + _BLOCK_BITS
+
+
+def episode_rows(db: Database, numbers: Collection[int]) -> dict[int, Any]:
+    """Rows of `judged_episodes`, in the order asked for. The index may name some that are gone."""
+    places = [(trajectory_key(number), (number >> _BLOCK_BITS) % (1 << _LINE_BITS)) for number in numbers]
+    rows = db.rows(
+        "SELECT e.* FROM json_each(?) AS place CROSS JOIN judged_episodes AS e"
+        " ON e.trajectory = json_extract(place.value, '$[0]') AND e.line = json_extract(place.value, '$[1]')",
+        (json.dumps(places),),
+    )
+    found = {number_of(row["trajectory"], row["line"], row["block"]): row for row in rows}
+    return {number: found[number] for number in numbers if number in found}
+
+
+def with_merged(db: Database, project: str) -> list[str]:
+    """A project's key and those merged into it, under which older episodes are still indexed."""
+    return [
+        project,
+        *(row[0] for row in db.rows("SELECT key FROM projects WHERE merged_into = ?", (project,))),
+    ]
+
+
+def session_keys(db: Database, session: str) -> list[int]:
+    """The trajectories of a session, with its subagents' and theirs."""
+    rows = db.rows(
+        "WITH RECURSIVE own (key, id) AS ("
+        " SELECT key, id FROM trajectories WHERE session = ?"
+        " UNION SELECT t.key, t.id FROM own JOIN trajectories AS t"
+        " ON t.parent = own.id AND t.parent != '' AND t.subagent"
+        ") SELECT key FROM own",
+        (session,),
+    )
+    return [row["key"] for row in rows]
+
+
+def has_episodes(db: Database) -> bool:
+    return db.row("SELECT 1 FROM episodes LIMIT 1") is not None
+
+
+def votes(db: Database, ids: Collection[str], before: float | None) -> dict[tuple[str, str], int]:
+    """For each source by project and id, ratings of helpful less those of unhelpful.
+
+    A rating of a whole payload counts for each of its sources that has none of its own.
+    """
+    rows = db.rows(
+        "SELECT s.project, s.id, sum(2 * coalesce(s.helpful, h.helpful) - 1) AS votes"
+        " FROM handover_sources AS s JOIN handovers AS h ON h.key = s.handover"
+        " WHERE s.id IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR h.time < ?2) GROUP BY 1, 2",
+        (json.dumps(list(ids)), before),
+    )
+    return {(row["project"], row["id"]): row["votes"] for row in rows if row["votes"]}

@@ -1,0 +1,58 @@
+"""An invented project to try memtui on: `crumb`, a bakery's pre-order service.
+
+Only what its agents wrote is stored. Episodes, payloads, the queue and the diary come from the real pipeline.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+from memtui.demo.builder import build, let_agent_change_a_note
+from memtui.demo.script import Session
+from memtui.memory import Memory
+
+TASKS = (
+    "the payment webhook is sending confirmation texts twice",
+    "add a column to orders for gift wrapping",
+    "fix a flaky test that only fails in CI",
+    "쿠폰 할인 금액 계산을 고쳐줘",
+    "put a hot potato in the fridge",
+    "put a newspaper on the sofa",
+)
+NIGHTS = 7
+
+
+@contextmanager
+def open_demo(today: date | None = None) -> Iterator[Memory]:
+    """A synced and dreamed memory of the two weeks before `today`, in a folder that is deleted on exit."""
+    today = today or date.today()
+    with tempfile.TemporaryDirectory(prefix="memtui-demo-", ignore_cleanup_errors=True) as base:
+        world = build(Path(base).resolve(), today)
+        with Memory(cwd=world.root, locations=world.locations) as memory:
+            memory.sync()
+            memory.sync([world.household_run])
+            let_agent_change_a_note(world, today)
+            memory.notes.observe()
+            for session in world.sessions:
+                _hand_over(memory, session)
+            for days_ago in reversed(range(NIGHTS)):
+                memory.dream(today - timedelta(days=days_ago))
+            yield memory
+
+
+def _hand_over(memory: Memory, session: Session) -> None:
+    """Give the marked prompts the payloads that they would have had at the time."""
+    for prompt, event in pairwise(session.events):
+        if event.kind != "handover":
+            continue
+        then = prompt.time.timestamp()
+        payload = memory.curator.curate(prompt.text, curator="offline", not_session=session.id, before=then)
+        if payload.sources:
+            memory.handovers.log(payload, session.id, "hook", at=then)
+            if event.text == "helpful":
+                memory.handovers.rate(payload.id, True)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from memtui.curator import layout
 from memtui.curator.focus import Focus
@@ -13,12 +13,16 @@ from memtui.curator.offline import pick
 from memtui.curator.payload import CuratorName, Payload, PayloadLine, RetrieverName
 from memtui.errors import BadInput, NotFound
 from memtui.scope import Scope
-from memtui.text.control import plain
+from memtui.text.control import counted, plain
 from memtui.text.secrets import redact
-from memtui.text.tokens import clip_tokens, count_tokens
+from memtui.text.tokens import count_tokens
 from memtui.trajectories.model import PAYLOAD_MARK
 
+if TYPE_CHECKING:
+    from memtui.curator.claude.request import Request
+
 LONGEST_TASK = 6_000
+EXAMPLES = 2
 WEAK = "This is a weak match: the hook would not hand it over."
 
 
@@ -58,7 +62,79 @@ class Curator:
         if curator not in ("offline", "claude"):
             raise BadInput(f"the curator must be offline or claude, not {curator!r}")
         desk = self._desk(task, budget, retriever, pin, drop, not_session, before)
-        return _offline(desk)
+        payload = _offline(desk)
+        return (
+            self._with_claude(desk, payload, on_text) if curator == "claude" and payload.sources else payload
+        )
+
+    def request_for(
+        self,
+        task: str,
+        budget: int | None = None,
+        *,
+        retriever: RetrieverName = "blend",
+        pin: Collection[str] = (),
+        drop: Collection[str] = (),
+        not_session: str = "",
+        before: float | None = None,
+    ) -> str:
+        """Exactly what `curate` would send to Claude; nothing if it would not ask. This sends nothing."""
+        from memtui.llm import as_sent
+
+        desk = self._desk(task, budget, retriever, pin, drop, not_session, before)
+        if not _offline(desk).sources:
+            return ""
+        request = self._request(desk)
+        return as_sent(request.system, request.prompt)
+
+    def judge_unknown(self, limit: int = 20) -> int:
+        """If `model.judge` is on, ask Claude about the newest unknown outcomes. Returns how many it settled.
+
+        A ModelError means that the model is out of reach or the cap is spent; earlier verdicts are kept.
+        """
+        if not self._scope.settings.model.judge or self._scope.read_only:
+            return 0
+        from memtui.curator.claude.judge import judge_unknown
+
+        return judge_unknown(self._scope, limit)
+
+    def _request(self, desk: _Desk) -> Request:
+        from memtui.curator.claude.request import build
+        from memtui.curator.handovers import Handovers
+
+        scope = self._scope
+        examples = scope.at(scope.project).part(Handovers).best_rated(EXAMPLES)
+        return build(desk.materials, desk.focus, desk.budget, scope.settings.model.input_tokens, examples)
+
+    def _with_claude(self, desk: _Desk, offline: Payload, on_text: Callable[[str], None] | None) -> Payload:
+        from memtui.curator.claude import reply
+        from memtui.llm import Model, ModelError
+
+        spent = 0
+        try:
+            request = self._request(desk)
+            answer = self._scope.part(Model).ask(
+                "curate",
+                request.system,
+                request.prompt,
+                max_tokens=request.max_tokens,
+                trajectories=request.trajectories,
+                on_text=on_text,
+                accept=lambda text: reply.read(text, request.shown).usable,
+            )
+            spent = answer.tokens
+            read = reply.read(answer.text, request.shown)
+            lines, used = reply.lay_out(read.claims, desk.materials, desk.budget, desk.confident)
+        except ModelError as error:
+            notice = f"Claude was not used: {error}. This is the offline payload. {offline.notice}"
+            return offline._replace(notice=notice.strip(), model_tokens=spent + error.tokens)
+        if not lines:
+            payload = _without_sources(desk, layout.NO_MATCH, "Claude found nothing in memory that helps.")
+        else:
+            dropped = f"Left out {counted(read.unsupported, 'line')} with no true citation."
+            notice = " ".join([dropped] * bool(read.unsupported) + [WEAK] * (not desk.confident))
+            payload = _payload(desk, lines, used, notice)
+        return payload._replace(curator="claude", model_tokens=spent)
 
     def _desk(
         self,
@@ -109,22 +185,22 @@ def _shortened(task: str) -> str:
 
 
 def _offline(desk: _Desk) -> Payload:
-    lines = pick.write(desk.materials, desk.focus, desk.budget, desk.confident)
+    lines, used = pick.write(desk.materials, desk.focus, desk.budget, desk.confident)
     if lines:
-        return _payload(desk, lines, "" if desk.confident else WEAK)
+        return _payload(desk, lines, used, "" if desk.confident else WEAK)
     if desk.materials:
-        text = f"{PAYLOAD_MARK} The budget is too small."
-        notice = f"A budget of {desk.budget} tokens has no room for a source; try 100 or more."
-    else:
-        text, notice = layout.NO_MATCH, "Nothing in memory matches this task."
-    text = clip_tokens(text, desk.budget)
-    return _payload(desk, [PayloadLine(text)] if text.startswith(PAYLOAD_MARK) else [], notice)
+        notice = f"A budget of {counted(desk.budget, 'token')} has no room for a source; try 100 or more."
+        return _without_sources(desk, f"{PAYLOAD_MARK} The budget is too small.", notice)
+    return _without_sources(desk, layout.NO_MATCH, "Nothing in memory matches this task.")
 
 
-def _payload(desk: _Desk, lines: list[PayloadLine], notice: str) -> Payload:
+def _without_sources(desk: _Desk, text: str, notice: str) -> Payload:
+    return _payload(desk, [PayloadLine(text)] if count_tokens(text) <= desk.budget else [], [], notice)
+
+
+def _payload(desk: _Desk, lines: list[PayloadLine], used: Sequence[Material], notice: str) -> Payload:
     text = "\n".join(line.text for line in lines)
-    cited = {citation.source for line in lines for citation in line.citations}
-    sources = tuple(material.source for material in desk.materials if material.position in cited)
+    sources = tuple(material.source for material in used)
     return Payload(
         id=os.urandom(4).hex(),
         task=desk.focus.task,

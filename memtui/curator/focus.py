@@ -6,12 +6,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from memtui.text.words import fold, terms
+from memtui.text.words import terms
 
 _MOST_TERMS = 48
 # A passage that has the task's few rarest terms is fully relevant, however long the task is.
 _ENOUGH_TERMS = 5
-_KEY_LETTERS = 5
 
 
 class Focus:
@@ -22,20 +21,11 @@ class Focus:
         weights = known or dict.fromkeys(sorted(self.terms), 1.0)
         self.weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_MOST_TERMS])
         self._full = sum(list(self.weights.values())[:_ENOUGH_TERMS]) or 1.0
-        self._keys = list(dict.fromkeys(map(_key, self.weights)))
+        self._weighted = frozenset(self.weights)
 
     def hits(self, text: str) -> frozenset[str]:
-        """The task's terms in `text`. Stemming is slow, so only words that start like one are stemmed."""
-        folded = fold(text)
-        keys = [key for key in self._keys if key in folded]
-        if not keys:
-            return frozenset()
-        chunks, folded_chunks = text.split(), folded.split()
-        if len(chunks) == len(folded_chunks):
-            chunks = [
-                chunk for key in keys for chunk, low in zip(chunks, folded_chunks, strict=True) if key in low
-            ]
-        return frozenset(terms(" ".join(chunks))).intersection(self.weights)
+        """The task's terms in `text`."""
+        return self._weighted.intersection(terms(text))
 
     def share(self, hits: Iterable[str]) -> float:
         """How much of the task these terms are, from 0 to 1."""
@@ -45,13 +35,8 @@ class Focus:
         return self.share(self.hits(text))
 
     def shares_among(self, hits: Sequence[frozenset[str]]) -> list[float]:
-        """`share` for each passage of one source. A term that is all over the source tells them apart less."""
+        """`share` for each passage of one source. A term that is all over the source counts less."""
         spread = Counter(term for found in hits for term in found)
         rarest = math.log(1 + len(hits))
         weight = {t: self.weights[t] * math.log(1 + len(hits) / n) / rarest for t, n in spread.items()}
         return [sum(sorted(weight[term] for term in found)) / self._full for found in hits]
-
-
-def _key(term: str) -> str:
-    """What every word with this stem starts with: `happi` comes from `happy`, and `make` from `making`."""
-    return (term[:-1] if len(term) > 2 and term[-1] in "ie" else term)[:_KEY_LETTERS]

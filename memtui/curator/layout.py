@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from memtui.trajectories.model import PAYLOAD_MARK, Step
 NO_MATCH = f"{PAYLOAD_MARK} Nothing in memory matches this task."
 GONE = " (no longer exists)"
 SMALL_BUDGET = 160
+_TITLE_TOKENS = 26
+_FILE = r"`((?:[\w.-]+/)+[\w.-]+\.[A-Za-z]\w{0,7})(?::\d+(?:-\d+)?)?`"
 
 
 class Material(NamedTuple):
@@ -29,6 +32,10 @@ class Material(NamedTuple):
     def failed(self) -> bool:
         return self.source.outcome.result == "failure"
 
+    @property
+    def used_tools(self) -> bool:
+        return any(step.kind == "tool" for step in self.steps)
+
     def cite(self, step: int) -> Citation:
         if not self.steps:
             return Citation(self.position, step)
@@ -42,6 +49,12 @@ class Material(NamedTuple):
         path = os.path.normpath(os.path.join(root, file))
         return path.startswith(os.path.join(root, "")) and not os.path.lexists(path)
 
+    def flag_gone(self, text: str) -> str:
+        """Mark each path in backticks whose file is missing."""
+        if "/" not in text:
+            return text
+        return re.sub(_FILE, lambda path: path[0] + (GONE if self.is_gone(path[1]) else ""), text)
+
 
 def opening(budget: int, confident: bool) -> PayloadLine:
     if budget < SMALL_BUDGET:
@@ -53,9 +66,10 @@ def opening(budget: int, confident: bool) -> PayloadLine:
     )
 
 
-def heading(material: Material, title_tokens: int) -> PayloadLine:
+def heading(material: Material, budget: int) -> PayloadLine:
     """Which source the lines below come from, when it was, and how it ended."""
     source = material.source
+    title_tokens = min(_TITLE_TOKENS, budget // 12)
     facts = [day_of(source.time)]
     if material.foreign:
         facts.append("in project " + inline(os.path.basename(source.project.replace("\\", "/")), 12))
@@ -69,9 +83,11 @@ def heading(material: Material, title_tokens: int) -> PayloadLine:
         facts.append("WARNING, this failed" + (f" ({reason})" if reason else ""))
     elif source.outcome.result == "success":
         facts.append("succeeded")
-    elif any(step.kind == "tool" for step in material.steps):
+    elif material.used_tools:
         facts.append("outcome unknown")
-    title = f": {spoken(source.title, title_tokens)}" if title_tokens and source.title.strip() else ""
+    # A conversation opens with a greeting as often as with a request, so its first turn is like any other.
+    has_task = material.used_tools or source.outcome.result != "unknown"
+    title = f": {spoken(source.title, title_tokens)}" if has_task and source.title.strip() else ""
     return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(1),))
 
 

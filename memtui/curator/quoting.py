@@ -10,7 +10,10 @@ from memtui.trajectories.model import PAYLOAD_MARK
 
 # A citation, the opening mark, and the tags that agents wrap their own instructions in.
 _CITATION = r"\[(\s*\d+\s*#[\d\s,#-]*|" + re.escape(PAYLOAD_MARK[1:-1]) + r")\]"
-_TAG = r"<(?=\s*/|\||(?:system|human|user|assistant|developer|instructions?|function|tool)[\w-]*[\s>])"
+_TAG = (
+    r"<(?=\s*/(?![\w.-]+/)|\|"  # `</dev/null` is part of a command, and closes nothing
+    r"|(?:system|human|user|assistant|developer|instructions?|function|tool|past|task|example)[\w-]*[\s>])"
+)
 _CHARACTERS_PER_TOKEN = 8
 
 
@@ -19,14 +22,8 @@ def defused(text: str) -> str:
     if "[" in text:
         text = re.sub(_CITATION, r"(\1)", text, flags=re.IGNORECASE)
     if "<" in text:
-        text = re.sub(_TAG, _harmless_tag, text, flags=re.IGNORECASE)
+        text = re.sub(_TAG, "‹", text, flags=re.IGNORECASE)
     return text
-
-
-def _harmless_tag(match: re.Match[str]) -> str:
-    # `</dev/null` is part of a command, and closes nothing.
-    rest = match.string[match.end() : match.end() + 60]
-    return "<" if rest.lstrip().startswith("/") and not re.match(r"\s*/\s*[\w:-]+\s*>", rest) else "‹"
 
 
 def inline(text: str, tokens: int) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Finding(NamedTuple):
-    """One candidate line. Values compare across kinds: 1 is a sure help, and about 0.1 is barely worth a line."""
+    """One candidate line. Values compare across kinds: 1 is a sure help, 0.1 barely worth a line."""
 
     steps: tuple[int, ...]  # or the lines of a file
     text: str

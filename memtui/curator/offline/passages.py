@@ -20,8 +20,8 @@ congrats congratulations cool course day definitely doing done else excellent ex
 going good goodbye got great ha haha have hear hello help here hey hi how i is it it's later let lot love m
 me morning much new nice no now of oh ok okay perfect please problem re really right s see so soon sorry
 sounds sure take talk thank thanks that the there things to too totally up ve very welcome well what wonderful
-worries wow yay yeah yep yes you you're your 감사합니다 고마워 고마워요 고맙습니다 네 안녕 안녕하세요 알겠습니다
-좋아요 谢谢 你好 好的 不客气 再见
+worries wow yay yeah yep yes you you're your 감사합니다 고마워 고마워요 고맙습니다 네 안녕 안녕하세요
+알겠습니다 좋아요 谢谢 你好 好的 不客气 再见
 """
 _PLEASANT_WORDS = frozenset(_PLEASANT.split())
 _OFFER = (

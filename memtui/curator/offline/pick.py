@@ -15,36 +15,32 @@ from memtui.curator.payload import PayloadLine
 _RANK_DISCOUNT = 0.8
 _LEAST_VALUE = 0.1
 _SAME_WORDS = 0.75
-_TITLE_TOKENS = 26
 
 
-def write(materials: Sequence[Material], focus: Focus, budget: int, confident: bool) -> list[PayloadLine]:
-    """The payload's lines; none if the budget has no room even for the best source's heading."""
+def write(
+    materials: Sequence[Material], focus: Focus, budget: int, confident: bool
+) -> tuple[list[PayloadLine], Sequence[Material]]:
+    """The payload's lines and sources; none if the budget has no room even for one heading."""
     first = layout.opening(budget, confident)
     room = budget - layout.cost([first])
     headings: list[PayloadLine] = []
     for material in materials:
-        line = layout.heading(material, min(_TITLE_TOKENS, budget // 12) if _has_task(material) else 0)
+        line = layout.heading(material, budget)
         # Later headings must leave most of the room to what is said under them.
         if layout.cost([*headings, line]) > (room * 0.4 if headings else room):
             break
         headings.append(line)
     if not headings:
-        return []
+        return [], []
     opened = materials[: len(headings)]
     chosen = _choose(opened, focus, room - layout.cost(headings))
     lines = [first]
     for material, line in zip(opened, headings, strict=True):
         lines += [line, *sorted(chosen[material.position], key=lambda line: line.citations[0].step)]
-    return lines
+    return lines, opened
 
 
-def _has_task(material: Material) -> bool:
-    """A conversation's first words are a greeting as often as a request, and count as any other turn."""
-    return any(step.kind == "tool" for step in material.steps)
-
-
-def _findings(material: Material, focus: Focus) -> list[Finding]:
+def findings_in(material: Material, focus: Focus) -> list[Finding]:
     if material.source.kind != "episode":
         return prose.in_file(material, focus)
     return prose.in_conversation(material, focus)
@@ -54,7 +50,7 @@ def _choose(materials: Sequence[Material], focus: Focus, room: int) -> list[list
     ranked = [
         (finding.value * _RANK_DISCOUNT**material.position, material, finding)
         for material in materials
-        for finding in _findings(material, focus)
+        for finding in findings_in(material, focus)
     ]
     chosen: list[list[PayloadLine]] = [[] for _ in materials]
     gists: set[str] = set()

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from memtui.curator.focus import Focus
-from memtui.curator.layout import GONE, Material
+from memtui.curator.layout import Material
 from memtui.curator.offline.finding import Finding
 from memtui.curator.offline.passages import excerpt, passages
 from memtui.curator.quoting import inline, spoken
@@ -17,7 +17,6 @@ _MOST_FINDINGS = 14
 _TURN_TOKENS = 56
 _NOTE_TOKENS = 90
 _NAMED = r"([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24})?): +"
-_FILE = r"`((?:[\w.-]+/)+[\w.-]+\.[A-Za-z]\w{0,7})(?::\d+(?:-\d+)?)?`"
 _ASKS_WHEN = r"(?i)\bwhen\b|how long|\b(?:what|which) (?:year|month|day|date|time)|언제|什么时候"
 _TELLS_WHEN = (
     r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|since|recently|(?:19|20)\d\d|(?:last|next|this) \w+day"
@@ -56,7 +55,7 @@ def in_conversation(material: Material, focus: Focus) -> list[Finding]:
         turn = turns[at]
         if words := excerpt(turn.text, focus, _TURN_TOKENS):
             text = f"{inline(turn.speaker, 8)}: {spoken(words, _TURN_TOKENS + 8)}"
-            findings.append(Finding((turn.step,), flag_gone(material, text), 0.1 + values[at]))
+            findings.append(Finding((turn.step,), material.flag_gone(text), 0.1 + values[at]))
     return findings
 
 
@@ -94,17 +93,10 @@ def in_file(material: Material, focus: Focus) -> list[Finding]:
     findings = []
     for at in best_first(values):
         if words := excerpt(parts[at].text, focus, _NOTE_TOKENS):
-            text = flag_gone(material, spoken(words, _NOTE_TOKENS + 8))
+            text = material.flag_gone(spoken(words, _NOTE_TOKENS + 8))
             findings.append(Finding(((source.line or 1) + parts[at].line,), text, 0.05 + values[at]))
     return findings
 
 
 def best_first(values: list[float], most: int = _MOST_FINDINGS) -> list[int]:
     return sorted((at for at, value in enumerate(values) if value > 0), key=lambda at: -values[at])[:most]
-
-
-def flag_gone(material: Material, text: str) -> str:
-    """Mark each path in backticks whose file is missing."""
-    if "/" not in text:
-        return text
-    return re.sub(_FILE, lambda path: path[0] + (GONE if material.is_gone(path[1]) else ""), text)

@@ -30,6 +30,7 @@ CREATE TABLE trajectories (
 );
 CREATE INDEX trajectories_by_project ON trajectories (project);
 CREATE INDEX trajectories_by_session ON trajectories (session);
+CREATE INDEX trajectories_by_parent ON trajectories (parent) WHERE parent != '';
 CREATE INDEX trajectories_by_family ON trajectories (family) WHERE family != '';
 CREATE INDEX trajectories_unread ON trajectories (unread) WHERE unread != 0;
 

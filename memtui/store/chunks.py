@@ -1,0 +1,111 @@
+"""Where the archive holds each trajectory's bytes, and which files sync has already seen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from memtui.store.database import Database
+
+
+class Piece(NamedTuple):
+    """Which bytes of which file a chunk holds. The log itself has no name."""
+
+    name: str
+    version: int
+    start: int
+    size: int
+    lines: int
+
+
+class Chunk(NamedTuple):
+    piece: Piece
+    pack: int
+    offset: int
+    length: int
+
+
+def chunk_of(row: Any) -> Chunk:
+    return Chunk(
+        Piece._make(row[field] for field in Piece._fields), row["pack"], row["offset"], row["length"]
+    )
+
+
+def of_file(db: Database, key: int, name: str = "", version: int | None = None) -> list[Chunk]:
+    """In order. Without `version`, the latest."""
+    rows = db.rows(
+        "SELECT * FROM chunks WHERE trajectory = ?1 AND name = ?2 AND version = coalesce("
+        "?3, (SELECT max(version) FROM chunks WHERE trajectory = ?1 AND name = ?2)) ORDER BY start",
+        (key, name, version),
+    )
+    return [chunk_of(row) for row in rows]
+
+
+def files(db: Database, key: int) -> list[Any]:
+    """The name, version and size of everything kept for a trajectory."""
+    return db.rows(
+        "SELECT name, version, sum(size) AS size FROM chunks WHERE trajectory = ? GROUP BY 1, 2", (key,)
+    )
+
+
+def in_pack(db: Database, pack: int) -> list[Any]:
+    return db.rows(
+        "SELECT t.*, c.name, c.version, c.start, c.size AS piece_size, c.lines, c.pack, c.offset, c.length"
+        " FROM chunks c JOIN trajectories t ON t.key = c.trajectory WHERE pack = ? ORDER BY offset",
+        (pack,),
+    )
+
+
+def add(db: Database, key: int, chunks: Iterable[Chunk]) -> None:
+    """List chunks, and note that the trajectory has to be read again."""
+    with db.transaction():
+        move(db, key, chunks)
+        db.run(
+            "UPDATE trajectories SET unread = 1, size = coalesce((SELECT start + size FROM chunks"
+            " WHERE trajectory = ?1 AND name = '' ORDER BY version DESC, start DESC LIMIT 1), 0) WHERE key = ?1",
+            (key,),
+        )
+
+
+def move(db: Database, key: int, chunks: Iterable[Chunk]) -> None:
+    db.run_many(
+        "INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ((key, *chunk.piece, *chunk[1:]) for chunk in chunks),
+    )
+
+
+def pack_sizes(db: Database) -> dict[int, int]:
+    return dict(db.rows("SELECT id, size FROM packs"))
+
+
+def set_pack_size(db: Database, pack: int, size: int) -> None:
+    db.run("INSERT INTO packs (id, size) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET size = ?2", (pack, size))
+
+
+def spoil(db: Database, pack: int) -> None:
+    db.run("UPDATE packs SET spoiled = 1 WHERE id = ?", (pack,))
+
+
+def spoiled_packs(db: Database) -> list[int]:
+    return [row["id"] for row in db.rows("SELECT id FROM packs WHERE spoiled ORDER BY id")]
+
+
+def drop_pack(db: Database, pack: int) -> None:
+    db.run("DELETE FROM packs WHERE id = ?", (pack,))
+
+
+def stamps(db: Database, *, kept_only: bool = False) -> dict[int, int]:
+    return dict(db.rows("SELECT path, stamp FROM seen WHERE kept >= ?", (kept_only,)))
+
+
+def stamp_of(db: Database, path: int) -> int | None:
+    row = db.row("SELECT stamp FROM seen WHERE path = ?", (path,))
+    return int(row["stamp"]) if row else None
+
+
+def see(db: Database, seen: Iterable[tuple[int, int, bool]]) -> None:
+    db.run_many("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", seen)
+
+
+def unsee(db: Database, *, skipped_only: bool = False) -> None:
+    db.run("DELETE FROM seen WHERE kept <= ?", (not skipped_only,))

@@ -1,0 +1,154 @@
+"""Trajectories' rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from memtui.store.database import Database
+
+# What `unread` holds.
+READ, UNREAD, END_READ = 0, 1, 2
+# Sorts after every character, so that `prefix <= id < prefix + LAST` can use an index.
+_LAST = "\U0010ffff"
+
+
+class Label(NamedTuple):
+    """Whose bytes a chunk holds. The archive stores it too, and so can be read without the database."""
+
+    id: str
+    project: str
+    agent: str
+    session: str
+    subagent: bool
+    parent: str
+    source: str
+    encoding: str
+    claimed: str
+    settled: bool
+    family: str
+
+
+class Tally(NamedTuple):
+    """What reading a log tells about it as a whole."""
+
+    title: str
+    time: float | None
+    last_time: float | None
+    prompts: int
+    tool_calls: int
+    tool_errors: int
+
+
+def label_of(row: Any) -> Label:
+    return Label._make(row[field] for field in Label._fields)
+
+
+def among(column: str, keys: Sequence[str] | None) -> tuple[str, Sequence[str]]:
+    """A condition that holds in these projects, or in all."""
+    return ("1", ()) if keys is None else (f"{column} IN ({', '.join('?' * len(keys))})", keys)
+
+
+def key_of(db: Database, project: str, id: str) -> int | None:
+    row = db.row("SELECT key FROM trajectories WHERE id = ? AND project = ?", (id, project))
+    return int(row["key"]) if row else None
+
+
+def get(db: Database, key: int) -> Any:
+    return db.row("SELECT * FROM trajectories WHERE key = ?", (key,))
+
+
+def find(db: Database, id: str, project: str | None = None) -> Any:
+    """A session's id is unique everywhere. A generic record's is only within `project`."""
+    if project is None:
+        return db.row("SELECT * FROM trajectories WHERE id = ? AND agent != 'generic'", (id,))
+    return db.row("SELECT * FROM trajectories WHERE id = ? AND project = ?", (id, project))
+
+
+def named(db: Database, id: str) -> list[Any]:
+    return db.rows("SELECT * FROM trajectories WHERE id = ?", (id,))
+
+
+def starting_with(db: Database, prefix: str) -> list[Any]:
+    """Those whose id, or else whose session, starts so."""
+    bounds = (prefix, prefix + _LAST)
+    return db.rows("SELECT * FROM trajectories WHERE id >= ? AND id < ?", bounds) or db.rows(
+        "SELECT * FROM trajectories WHERE session >= ? AND session < ?", bounds
+    )
+
+
+def claiming(db: Database, id: str) -> list[Any]:
+    """The session logs that give `id` as their own, oldest first."""
+    return db.rows(
+        "SELECT * FROM trajectories WHERE id >= ?1 AND id < ?2 AND claimed = ?1 AND agent != 'generic'"
+        " ORDER BY key",
+        (id, id + _LAST),
+    )
+
+
+def listed(db: Database, keys: Sequence[str] | None) -> list[Any]:
+    """Newest first."""
+    where, values = among("project", keys)
+    return db.rows(f"SELECT * FROM trajectories WHERE {where} ORDER BY time DESC, key DESC", values)
+
+
+def count(db: Database, keys: Sequence[str] | None) -> int:
+    where, values = among("project", keys)
+    return int(db.row(f"SELECT count(*) FROM trajectories WHERE {where}", values)[0])
+
+
+def of_session(db: Database, session: str) -> list[Any]:
+    return db.rows("SELECT * FROM trajectories WHERE session = ? ORDER BY subagent, key", (session,))
+
+
+def of_family(db: Database, family: str) -> list[Any]:
+    """By rank; those without one come last."""
+    return db.rows(
+        "SELECT * FROM trajectories WHERE family = ? AND family != '' ORDER BY rank IS NULL, rank, key",
+        (family,),
+    )
+
+
+def unread(db: Database) -> list[Any]:
+    return db.rows("SELECT key, size FROM trajectories WHERE unread != 0 ORDER BY key")
+
+
+def enter(db: Database, label: Label) -> int:
+    """Add a trajectory, or bring its label up to date. A settled project stays."""
+    row = find(db, label.id, label.project if label.agent == "generic" else None)
+    if row is None:
+        marks = ", ".join("?" * len(label))
+        return db.run(f"INSERT INTO trajectories ({', '.join(Label._fields)}) VALUES ({marks})", label)
+    db.run(
+        "UPDATE trajectories SET source = ?, encoding = ?, project = ?, settled = ?, family = ? WHERE key = ?",
+        (
+            label.source,
+            label.encoding,
+            row["project"] if row["settled"] else label.project,
+            row["settled"] or label.settled,
+            row["family"] or label.family,
+            row["key"],
+        ),
+    )
+    return int(row["key"])
+
+
+def set_tally(db: Database, key: int, tally: Tally, state: int) -> None:
+    columns = ", ".join(f"{field} = ?" for field in Tally._fields)
+    db.run(f"UPDATE trajectories SET {columns}, unread = ? WHERE key = ?", (*tally, state, key))
+
+
+def set_ranks(db: Database, keys: Sequence[int]) -> None:
+    db.run_many("UPDATE trajectories SET rank = ? WHERE key = ?", enumerate(keys))
+
+
+def set_replayed(db: Database, key: int, marks: str, parent: str) -> None:
+    db.run("UPDATE trajectories SET replayed = ?, parent = ? WHERE key = ?", (marks, parent, key))
+
+
+def mark_unread(db: Database, keys: Sequence[int] | None = None) -> None:
+    """These, or all."""
+    if keys is None:
+        db.run("UPDATE trajectories SET unread = 1")
+    else:
+        db.run_many("UPDATE trajectories SET unread = 1 WHERE key = ?", ((key,) for key in keys))

@@ -1,0 +1,179 @@
+"""Read what sync has kept: trajectories, their episodes and steps, and the original bytes."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, get_args
+
+from memtui.errors import BadInput, NotFound
+from memtui.scope import Scope
+from memtui.store import chunks, episodes, trajectories
+from memtui.text.control import counted, one_line, well_formed
+from memtui.trajectories.model import Episode, Judge, Result, Step, Trajectory
+from memtui.trajectories.rows import episode_from, steps_from, trajectory_from
+
+_STEP_ID = re.compile(r"(.+):(\d{1,15})\.(\d{1,15})", re.ASCII | re.DOTALL)
+_REASON_CAP = 400
+
+
+class ArchivedFile(NamedTuple):
+    """The log, whose name is empty, or a file that goes with it. Versions count from 1."""
+
+    name: str
+    version: int
+    size: int
+
+
+class Library:
+    """Wherever an id is taken, a unique start of it will do."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._db = scope.db
+
+    def list(self) -> builtins.list[Trajectory]:
+        """Newest first."""
+        return [trajectory_from(row) for row in trajectories.listed(self._db, self._scope.keys)]
+
+    def count(self) -> int:
+        return trajectories.count(self._db, self._scope.keys)
+
+    def trajectory(self, id: str, project: str | None = None) -> Trajectory:
+        """Also from the id of one of its episodes or steps."""
+        return trajectory_from(self._locate(id, project)[0])
+
+    def of_session(self, session: str) -> builtins.list[Trajectory]:
+        """A session's own log first, then its subagents'."""
+        rows = trajectories.of_session(self._db, well_formed(session))
+        return [trajectory_from(row) for row in self._in_reach(rows, None)]
+
+    def episodes(
+        self, trajectory: str | Trajectory | None = None, *, limit: int | None = None
+    ) -> builtins.list[Episode]:
+        """Newest first; one trajectory's in the order of its log."""
+        if trajectory is None:
+            rows = episodes.newest(self._db, self._scope.keys, limit)
+        else:
+            id, project = (
+                (trajectory, None) if isinstance(trajectory, str) else (trajectory.id, trajectory.project)
+            )
+            rows = episodes.of_trajectory(self._db, self._locate(id, project)[0]["key"], limit)
+        return [episode_from(row) for row in rows]
+
+    def episode(self, id: str, project: str | None = None) -> Episode:
+        """Also from a step's id, or the id of a trajectory that has one episode."""
+        return episode_from(self._episode_row(id, project))
+
+    def changed_since(self, revision: int) -> tuple[builtins.list[Episode], int]:
+        """Episodes added, grown or marked after `revision`, oldest first, and the revision to ask with next."""
+        now = episodes.revision(self._db)
+        rows = episodes.changed(self._db, self._scope.keys, revision, now)
+        return [episode_from(row) for row in rows], now
+
+    def steps(self, episode: Episode) -> builtins.list[Step]:
+        """Redacted and free of control characters, with the middle of long texts left out."""
+        line, _, block = episode.id.rpartition(":")[2].partition(".")
+        data = episodes.packed_steps(self._db, episode.project, episode.trajectory, int(line), int(block))
+        if data is None:
+            raise NotFound(f"episode {episode.id} is no longer kept")
+        return steps_from(data)
+
+    def raw(self, episode: Episode, step: Step) -> str:
+        """The records that a step was read from, as indented JSON with secrets redacted."""
+        from memtui.trajectories.archive import Archive
+        from memtui.trajectories.raw import lines_from, readable
+
+        row = self._locate(episode.trajectory, episode.project)[0]
+        archive, held = Archive(self._db), chunks.of_file(self._db, row["key"])
+        return "\n".join(
+            readable(next(lines_from(archive, held, row["encoding"], number), b""))
+            for number in sorted({step.line, step.result_line or step.line})
+        )
+
+    def files(self, id: str, project: str | None = None) -> builtins.list[ArchivedFile]:
+        """Everything that `export` can give for a trajectory."""
+        rows = chunks.files(self._db, self._locate(id, project)[0]["key"])
+        return [ArchivedFile(row["name"], row["version"] + 1, row["size"]) for row in rows]
+
+    def export(
+        self, id: str, project: str | None = None, *, file: str = "", version: int | None = None
+    ) -> Iterator[bytes]:
+        """The original bytes, secrets included: of the log, or of a `file` that goes with it."""
+        from memtui.trajectories.archive import Archive
+
+        row = self._locate(id, project)[0]
+        kept = self.files(row["id"], row["project"])
+        if not any(each.name == file and version in (None, each.version) for each in kept):
+            has = ", ".join(f"{each.name or 'the log'} (version {each.version})" for each in kept)
+            raise NotFound(f"{row['id']} has no such file or version; it has {has}")
+        return Archive(self._db).blocks(row["key"], file, None if version is None else version - 1)
+
+    def mark(
+        self,
+        episode_id: str,
+        result: Result | None,
+        reason: str = "",
+        by: Judge = "human",
+        project: str | None = None,
+    ) -> Episode:
+        """Give an episode an outcome, or with None take that mark back. Returns the episode as it now is."""
+        from memtui.text.secrets import redact
+
+        if result not in (None, *get_args(Result)):
+            raise BadInput(f"an outcome is success, failure or unknown, not {result!r}")
+        if by not in ("human", "claude"):
+            raise BadInput(f"an outcome is marked by human or claude, not by {by!r}")
+        reason = one_line(redact(reason), _REASON_CAP) or ("marked by hand" if by == "human" else "")
+        with self._db.transaction():
+            row = self._episode_row(episode_id, project)
+            place = (row["trajectory"], row["line"], row["block"])
+            episodes.mark(self._db, place, by, result, reason)
+            return episode_from(episodes.holding(self._db, place))
+
+    def _episode_row(self, id: str, project: str | None) -> Any:
+        row, step = self._locate(id, project)
+        if step is not None:
+            if (found := episodes.holding(self._db, (row["key"], *step))) is None:
+                raise NotFound(f"no episode holds {id}; `memtui show {row['id']}` lists them")
+            return found
+        every = episodes.of_trajectory(self._db, row["key"], None)
+        if len(every) != 1:
+            raise NotFound(
+                f"{row['id']} is a trajectory of {counted(len(every), 'episode')};"
+                f" `memtui show {row['id']}` gives their ids"
+            )
+        return every[0]
+
+    def _locate(self, id: str, project: str | None) -> tuple[Any, tuple[int, int] | None]:
+        """A trajectory's row, and the line and block if the id names a step."""
+        id = well_formed(id)
+        readings: builtins.list[tuple[str, tuple[int, int] | None]] = [(id, None)] if id else []
+        if step := _STEP_ID.fullmatch(id):
+            readings.insert(0, (step[1], (int(step[2]), int(step[3]))))
+        for look_up in (trajectories.named, trajectories.starting_with):
+            for name, place in readings:
+                if rows := self._in_reach(look_up(self._db, name), project):
+                    return self._only(name, rows), place
+        raise NotFound(f"no trajectory has the id {one_line(id, 200)!r}; `memtui trajectories` lists them")
+
+    def _in_reach(self, rows: Sequence[Any], project: str | None) -> builtins.list[Any]:
+        keys = self._scope.keys if project is None else [project]
+        return [row for row in rows if keys is None or row["project"] in keys]
+
+    def _only(self, name: str, rows: Sequence[Any]) -> Any:
+        if len({row["id"] for row in rows}) == 1:
+            # One generic id in several projects: the current project's is meant.
+            rows = [row for row in rows if row["project"] == self._scope.project.key] or rows
+        else:
+            # A subagent's id may start with its session's.
+            sessions = [row for row in rows if not row["subagent"]]
+            if len(sessions) == 1 and all(
+                row["parent"] == sessions[0]["id"] for row in rows if row["subagent"]
+            ):
+                rows = sessions
+        if len(rows) == 1:
+            return rows[0]
+        some = ", ".join(f"{row['id']} in {row['project']}" for row in rows[:4])
+        raise BadInput(f"{name!r} fits {len(rows):,} trajectories: {some}{', …' if len(rows) > 4 else ''}")

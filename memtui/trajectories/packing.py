@@ -1,0 +1,114 @@
+"""Prepare an episode for the store: no secrets, no control characters, no text of unbounded length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import orjson
+import zstandard
+
+from memtui.store.episodes import Stored
+from memtui.text.control import plain
+from memtui.text.digest import digest
+from memtui.text.secrets import REDACTED, find_secrets, redact
+from memtui.trajectories.model import Step
+
+if TYPE_CHECKING:
+    from memtui.trajectories.episodes import Draft
+
+# Characters kept of each text. The archive has the rest.
+WORDS_CAP = 12_000
+THINKING_CAP = 2_000
+CALL_CAP = 2_000
+OUTPUT_CAP = 4_000
+DIFF_CAP = 3_000
+TASK_CAP = 2_000
+_NAME_CAP = 400
+_MOST_FILES = 200
+# An episode of more steps keeps less of each call, so that it still opens at once.
+_ROOMY_STEPS = 500
+_SMALLEST_CAP = 240
+# How far past a cut secrets are looked for, so that one lying across it is still recognised.
+_MARGIN = 400
+
+
+def safe(text: str, cap: int) -> str:
+    """`text` redacted and plain. Past `cap` characters the middle is left out."""
+    if len(text) <= cap:
+        return redact(plain(text)) if text else ""
+    if "PRIVATE KEY" in text:
+        # The one secret that is longer than the margin.
+        text = redact(text)
+    head, tail = cap * 2 // 3, cap // 3
+    if len(text) <= cap + 2 * _MARGIN:
+        return redact(plain(text))
+    start = _redacted_part(text[: head + _MARGIN], 0, -_MARGIN)
+    end = _redacted_part(text[-tail - _MARGIN :], _MARGIN, None)
+    return f"{start}\n[… {len(text) - cap:,} characters left out …]\n{end}"
+
+
+def _redacted_part(window: str, start: int, end: int | None) -> str:
+    """`window[start:end]`, with every secret that reaches into it replaced."""
+    text = plain(window)
+    at, stop, _ = slice(start, end).indices(len(text))
+    parts = []
+    for secret in find_secrets(text):
+        if secret.end > at and secret.start < stop:
+            parts += [text[at : secret.start], REDACTED]
+            at = secret.end
+    return "".join(parts) + text[at:stop]
+
+
+def safe_name(name: str) -> str:
+    return safe(name, _NAME_CAP).replace("\n", " ")
+
+
+def pack(draft: Draft, fallback_time: float | None) -> Stored:
+    steps = draft.steps
+    share = min(1.0, _ROOMY_STEPS / len(steps))
+    text = orjson.dumps([tuple(_safe_step(step, share)) for step in steps])
+    fields = (
+        steps[0].line,
+        steps[0].block,
+        next((step.time for step in steps if step.time is not None), fallback_time),
+        len(steps),
+        sum(step.kind == "prompt" for step in steps),
+        sum(step.kind == "tool" for step in steps),
+        sum(step.error for step in steps if step.kind == "tool"),
+        sum(_tokens(step.text) + _tokens(step.output) + _tokens(step.diff) for step in steps),
+        draft.outcome.result,
+        draft.outcome.by,
+        safe(draft.outcome.reason, _NAME_CAP),
+        safe(draft.task, TASK_CAP),
+        "\n".join(_names(draft.files_read)),
+        "\n".join(_names(draft.files_edited)),
+    )
+    data = zstandard.compress(text, 5)
+    return Stored(*fields, digest(orjson.dumps(fields) + data), data)
+
+
+def _safe_step(step: Step, share: float) -> Step:
+    def cap(full: int) -> int:
+        return full if share == 1 else max(int(full * share), _SMALLEST_CAP)
+
+    if step.kind != "tool":
+        limit = cap(THINKING_CAP) if step.kind in ("thinking", "notice") else WORDS_CAP
+        return step._replace(text=safe(step.text, limit), output=safe(step.output, cap(OUTPUT_CAP)))
+    return step._replace(
+        text=safe(step.text, cap(CALL_CAP)),
+        tool=safe_name(step.tool),
+        files=_names(step.files),
+        diff=safe(step.diff, cap(DIFF_CAP)),
+        output=safe(step.output, cap(OUTPUT_CAP)),
+        subagent=plain(step.subagent),
+    )
+
+
+def _names(files: Iterable[str]) -> tuple[str, ...]:
+    return tuple(safe_name(file) for file in tuple(files)[:_MOST_FILES])
+
+
+def _tokens(text: str) -> int:
+    """Four bytes a token, which also weighs Korean and Chinese about right."""
+    return (len(text) if text.isascii() else len(text.encode("utf-8", "replace"))) // 4

@@ -1,0 +1,96 @@
+"""Cut a trajectory into episodes, one for each task.
+
+Whether a prompt starts an episode depends only on what came before it, so ids hold as a log grows.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui.trajectories import speech
+from memtui.trajectories.judge import judge
+from memtui.trajectories.model import Outcome, Step
+
+if TYPE_CHECKING:
+    from memtui.trajectories.readers.reading import Reading
+
+_LONG_BREAK = 4 * 3600
+_ANSWER_WORDS = 25
+_TERSE_WORDS = 2
+
+
+class Draft(NamedTuple):
+    """An episode before it is stored: whole, unredacted and already judged."""
+
+    task: str
+    steps: list[Step]
+    outcome: Outcome
+    files_read: tuple[str, ...]
+    files_edited: tuple[str, ...]
+
+
+def split(reading: Reading) -> list[Draft]:
+    """Every step lands in exactly one episode, in order. A generic record is one episode."""
+    if not reading.steps:
+        return []
+    groups = [reading.steps] if reading.agent == "generic" else _groups(reading)
+    drafts = []
+    for steps, following in zip(groups, [*groups[1:], None], strict=True):
+        if reading.success is None:
+            outcome = judge(steps, following[0].text if following else "")
+        else:
+            result = "success" if reading.success else "failure"
+            outcome = Outcome(
+                "success" if reading.success else "failure", f"recorded as a {result}", "reward"
+            )
+        task = reading.task or _task(steps) or reading.title or "(no request)"
+        drafts.append(Draft(task, steps, outcome, _files(steps, "read"), _files(steps, "edit", "run")))
+    return drafts
+
+
+def _groups(reading: Reading) -> list[list[Step]]:
+    asks = "instruction" if reading.subagent else "prompt"
+    groups: list[list[Step]] = [[]]
+    asked = False
+    for step in reading.steps:
+        if step.kind == asks:
+            if asked and _starts_task(step, groups[-1]):
+                groups.append([])
+            asked = True
+        groups[-1].append(step)
+    return groups
+
+
+def _starts_task(prompt: Step, before: list[Step]) -> bool:
+    text = prompt.text
+    last = next(step for step in reversed(before) if step.kind != "notice")
+    if speech.is_new_task(text):
+        return True
+    if prompt.correction or speech.is_follow_up(text):
+        return False
+    if prompt.time and last.time and prompt.time - last.time > _LONG_BREAK:
+        return True
+    if text.startswith("/"):
+        return True
+    if last.kind in ("prompt", "instruction", "tool", "thinking"):
+        return False  # Typed before the agent had finished.
+    if speech.is_pasted_failure(text):
+        return False
+    words = speech.length(text)
+    if last.kind == "interruption" or "?" in last.text[-200:] or "？" in last.text[-200:]:
+        return words > _ANSWER_WORDS
+    return words > _TERSE_WORDS
+
+
+def _task(steps: list[Step]) -> str:
+    return next((step.text for step in steps if step.kind in ("prompt", "instruction")), "")
+
+
+def _files(steps: list[Step], *actions: str) -> tuple[str, ...]:
+    # A command that edits and then fails its tests has still edited.
+    done = (
+        step
+        for step in steps
+        if step.files and (not step.error or step.action == "run") and not step.rejected
+    )
+    return tuple(dict.fromkeys(file for step in done if step.action in actions for file in step.files))

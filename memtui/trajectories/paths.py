@@ -1,0 +1,78 @@
+"""Name a file the same way in every session, whichever checkout, worktree or machine it ran in."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+
+from memtui.projects import project_key
+
+_WORKTREE = re.compile(r"/(?:\.codex/worktrees/[^/]+|\.claude/worktrees|\.?worktrees)/[^/]+/")
+_SCRATCH = ("/tmp/", "/dev/", "/private/", "/var/folders/", "/var/tmp/")
+
+
+class Paths:
+    """The files of a session that began in `cwd`."""
+
+    def __init__(self, cwd: str) -> None:
+        self._cwd = cwd
+        self._roots: list[str] | None = None
+        self._named: dict[tuple[str, str], str] = {}
+
+    def name(self, path: str, folder: str = "") -> str:
+        """`path`, as written in `folder`: relative to the repository when inside it, else absolute."""
+        if (known := self._named.get((path, folder))) is None:
+            known = self._named[path, folder] = self._relative(joined(folder or self._cwd, path))
+        return known
+
+    def _relative(self, path: str) -> str:
+        if self._roots is None:
+            self._roots = _roots_of(self._cwd)
+        for root in self._roots:
+            if path.startswith(root):
+                path = path[len(root) :]
+                worktree = _WORKTREE.match("/" + path)
+                return path[worktree.end() - 1 :] if worktree else path
+        return path
+
+
+def joined(folder: str, path: str) -> str:
+    """Logs come from any system, so this uses forward slashes and never looks at the disk."""
+    path = path.replace("\\", "/")
+    if folder and not is_outside(path):
+        path = folder.replace("\\", "/") + "/" + path
+    path = posixpath.normpath(path)
+    return path[0].upper() + path[1:] if path[1:3] == ":/" else path
+
+
+def is_outside(name: str) -> bool:
+    return name.startswith(("/", "~")) or name[1:3] == ":/"
+
+
+def is_scratch(name: str) -> bool:
+    return name.startswith(_SCRATCH)
+
+
+def _roots_of(cwd: str) -> list[str]:
+    """The checkout that holds `cwd`, then the repository that it is a worktree of."""
+    if not cwd:
+        return []
+    start = joined("", cwd).rstrip("/") + "/"
+    if checkout := _checkout_of(cwd):
+        return [joined("", root).rstrip("/") + "/" for root in (checkout, project_key(cwd))]
+    if worktree := _WORKTREE.search(start):
+        shared = worktree[0].startswith("/.codex")
+        return [start[: worktree.end()], *([] if shared else [start[: worktree.start() + 1]])]
+    return [start] if start != "/" else []
+
+
+def _checkout_of(cwd: str) -> str:
+    if not os.path.isabs(cwd) or not os.path.isdir(cwd):
+        return ""
+    folder = os.path.normpath(cwd)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if (parent := os.path.dirname(folder)) == folder:
+            return ""
+        folder = parent
+    return folder

@@ -1,0 +1,184 @@
+"""What all readers share: the loop over lines, and pairing each call with its result."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable
+from typing import Any, ClassVar
+
+from memtui.errors import Problem
+from memtui.text.control import one_line
+from memtui.text.days import parse_time
+from memtui.text.secrets import redact
+from memtui.trajectories.model import Agent, Step, StepKind
+from memtui.trajectories.paths import Paths
+from memtui.trajectories.readers.content import without_payload
+from memtui.trajectories.readers.reading import Attachment, Identity, Reading, trajectory_id
+from memtui.trajectories.readers.records import Record, Unreadable, parse_record, string, utf8_lines
+from memtui.trajectories.readers.tools import asks_memtui, describe
+from memtui.trajectories.speech import is_correction
+
+MAX_PROBLEMS = 100
+_TITLE_CHARS = 120
+_WRONG_SHAPE = (TypeError, AttributeError, LookupError, ValueError, RecursionError)
+
+
+class Reader(ABC):
+    """Reads one log. A subclass says what each record means, by calling `say`, `call` and `answer`."""
+
+    agent: ClassVar[Agent]
+
+    def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
+        self.name = name
+        self.skip = skip
+        self.attachment = attachment
+        self.stem = name.replace("\\", "/").rpartition("/")[2].partition(".jsonl")[0]
+        self.session = self.subagent = self.parent = self.cwd = self.title = ""
+        self.time: float | None = None
+        self.folder = ""  # where commands run now; `cwd` is where the session began
+        self.paths = Paths("")
+        self.steps: list[Step] = []
+        self.problems: list[Problem] = []
+        self.marks: list[str] = []
+        self.line = 0
+        self.block = 0  # of the next step on this line
+        self.stamp: object = None  # this line's time, parsed only if it makes a step
+        self._calls: dict[str, int] = {}
+        self._own_calls: set[int] = set()
+        self._unreported = 0
+
+    @staticmethod
+    @abstractmethod
+    def recognises(record: Record) -> bool:
+        """Whether only this agent writes such a record. Nested values may be missing from it."""
+
+    @abstractmethod
+    def take_header(self, record: Record) -> bool:
+        """Note whose log this is. Given each record until it returns True."""
+
+    @abstractmethod
+    def take(self, record: Record) -> None:
+        """Add a record's steps. May raise on a wrongly typed one, which then costs only its line."""
+
+    def identity(self) -> Identity:
+        session = self.session or self.stem
+        own = trajectory_id(self.agent, session, self.subagent)
+        return Identity(own, session, self.subagent, self.parent, self.cwd, "", self.time)
+
+    def identify(self, lines: Iterable[bytes]) -> Identity:
+        for line in utf8_lines(lines):
+            try:
+                if (record := parse_record(line)) is not None and self.take_header(record):
+                    break
+            except _WRONG_SHAPE:
+                continue
+        return self.identity()
+
+    def read(self, lines: Iterable[bytes]) -> Reading:
+        known = False
+        for self.line, line in enumerate(utf8_lines(lines), 1):
+            self.block = 0
+            try:
+                if (record := parse_record(line)) is not None:
+                    known = known or self.take_header(record)
+                    self.stamp = record.get("timestamp")
+                    self.take(record)
+            except Unreadable as error:
+                self.report(f"{error}; the line was kept but not read")
+            except _WRONG_SHAPE:
+                self.report("a field is missing or has the wrong type; the line was kept but not read")
+        return self.finish()
+
+    def finish(self) -> Reading:
+        if self._unreported:
+            self.problems.append(Problem(self.name, f"and {self._unreported:,} more lines with faults"))
+        who = self.identity()
+        request = next((step.text for step in self.steps if step.kind in ("prompt", "instruction")), "")
+        title = title_of(without_payload(self.title) or request)
+        return Reading(
+            who.id, self.agent, who.session, who.subagent, who.parent, who.cwd, title, who.time,
+            self.steps, self.problems, self.marks,
+        )  # fmt: skip
+
+    def report(self, cause: str) -> None:
+        if len(self.problems) < MAX_PROBLEMS:
+            self.problems.append(Problem(self.name, cause, self.line))
+        else:
+            self._unreported += 1
+
+    def begin(self, cwd: object, time: object = None) -> None:
+        """Keep the first folder and the first time that the log gives."""
+        if self.time is None:
+            self.time = parse_time(time)
+        if not self.cwd and (folder := string(cwd)) and "\0" not in folder:
+            self.cwd = self.folder = folder
+            self.paths = Paths(folder)
+
+    def say(self, kind: StepKind, text: str, *, output: str = "", error: bool = False) -> bool:
+        """Add words, if there are any. What a subagent is told does not come from the human."""
+        text = without_payload(text).strip()
+        if not text:
+            return False
+        if kind == "prompt" and self.subagent:
+            kind = "instruction"
+        corrects = kind == "prompt" and self._agent_acted() and is_correction(text)
+        self._add(
+            Step(
+                self.line, self.block, kind, text, parse_time(self.stamp),
+                output=without_payload(output), error=error, correction=corrects,
+            )
+        )  # fmt: skip
+        return True
+
+    def _agent_acted(self) -> bool:
+        """A session's opening words have nothing to correct, unless it continues another session."""
+        return bool(self.skip or self.parent) or any(
+            step.kind in ("reply", "tool") for step in self.steps[-20:]
+        )
+
+    def call(self, call_id: object, tool: str, arguments: Any) -> int:
+        """Add a tool call, and return its place in `steps`."""
+        action, text, files, diff = describe(tool, arguments, self.paths, self.folder)
+        at = len(self.steps)
+        if asks_memtui(tool, text):
+            self._own_calls.add(at)
+        text, diff = without_payload(text), without_payload(diff)
+        self._add(
+            Step(self.line, self.block, "tool", text, parse_time(self.stamp), tool, action, files, diff)
+        )
+        self._calls[str(call_id)] = at
+        return at
+
+    def awaited(self, call_id: object) -> int | None:
+        """The place of the call that a result belongs to. Each call has one result."""
+        return self._calls.pop(str(call_id), None)
+
+    def answer(self, at: int | None, output: str, error: bool = False, rejected: bool = False) -> None:
+        """Give the call at this place its result."""
+        if at is None:
+            self.say("notice", "Result of a call that is not in this log", output=output, error=error)
+            return
+        step = self.steps[at]
+        output = "" if at in self._own_calls else without_payload(output)
+        line = 0 if self.line == step.line else self.line
+        self.steps[at] = step._replace(output=output, error=error, rejected=rejected, result_line=line)
+
+    def shell_escape(self, command: str, output: str) -> None:
+        """A command that the human ran from inside the client. Its output may come on a line of its own."""
+        if command:
+            self.say("notice", f"$ {command}")
+        last = self.steps[-1] if self.steps else None
+        if last is None or last.kind != "notice" or not last.text.startswith("$ ") or last.output:
+            self.say("notice", "Output of a command that the user ran" if output else "", output=output)
+        elif output and not asks_memtui("shell", last.text[2:]):
+            line = 0 if self.line == last.line else self.line
+            self.steps[-1] = last._replace(output=without_payload(output), result_line=line)
+
+    def _add(self, step: Step) -> None:
+        self.steps.append(step)
+        self.block += 1
+
+
+def title_of(text: str) -> str:
+    """Redacted before it is cut, since half a key no longer looks like one."""
+    return one_line(redact(text[: _TITLE_CHARS * 16]), _TITLE_CHARS)

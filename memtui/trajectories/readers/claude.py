@@ -1,0 +1,214 @@
+"""Claude Code transcripts, and the files of their subagents."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from memtui.trajectories.readers.base import Reader
+from memtui.trajectories.readers.content import (
+    blocks_of,
+    inside,
+    output_of,
+    text_of,
+    without_payload,
+    without_tags,
+)
+from memtui.trajectories.readers.diffs import hunks_diff
+from memtui.trajectories.readers.reading import Identity, trajectory_id
+from memtui.trajectories.readers.records import Record, mapping, string
+from memtui.trajectories.shell import STILL_RUNNING
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title")
+_TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+_WRAPPERS = (
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "user-prompt-submit-hook",
+)
+_NOT_SPEECH = ("<local-command-", "<teammate-message", "<session-start-hook", "Caveat: The messages below")
+_REJECTIONS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
+# Slash commands that work the client and ask nothing of the agent.
+_HOUSEKEEPING = """
+add-dir agents bashes bug clear color compact config context copy cost doctor effort exit export fast feedback
+help hooks ide keybindings login logout mcp memory model output-style permissions plugin plugins quit
+release-notes reload-plugins remote-control rename resume rewind sandbox skills stats status tasks
+terminal-setup theme todos upgrade usage vim
+"""
+_HOUSEKEEPING_COMMANDS = frozenset("/" + name for name in _HOUSEKEEPING.split())
+
+
+class ClaudeReader(Reader):
+    agent = "claude-code"
+
+    _first_uuid = ""
+    _forked_from = ""
+    _named = False  # the human chose the title
+    _seen: set[str] | None = None
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        kind = record.get("type")
+        return (
+            "parentUuid" in record
+            or "leafUuid" in record
+            or kind in _BOOKKEEPING
+            or (kind in ("user", "assistant") and "message" in record)
+            or (kind in ("system", "attachment", "progress", "mode") and "sessionId" in record)
+        )
+
+    def take_header(self, record: Record) -> bool:
+        self.session = self.session or string(record.get("sessionId"))
+        self.begin(record.get("cwd"), record.get("timestamp"))
+        if not self._first_uuid and ("uuid" in record or "message" in record):
+            self._first_uuid = string(record.get("uuid"))
+            self._forked_from = string(mapping(record.get("forkedFrom")).get("sessionId"))
+            if record.get("isSidechain") is True and not self.steps:
+                named = self.stem.removeprefix("agent-") if self.stem.startswith("agent-") else ""
+                self.subagent = string(record.get("agentId")) or named
+        return bool(self.session and self.cwd and self._first_uuid and self.time is not None)
+
+    def identity(self) -> Identity:
+        # A resumed session's file can open with records that still carry the old session's id.
+        by_name = not self.subagent and _UUID.fullmatch(self.stem)
+        session = self.stem if by_name else self.session or self.stem
+        origin = session if self.subagent else self._forked_from
+        parent = trajectory_id(self.agent, origin) if origin else ""
+        own = trajectory_id(self.agent, session, self.subagent)
+        mark = "" if self.subagent else self._first_uuid
+        return Identity(own, session, self.subagent, parent, self.cwd, mark, self.time)
+
+    def take(self, record: Record) -> None:
+        kind = record.get("type")
+        if (uuid := record.get("uuid")) and self._is_replay(str(uuid)):
+            return
+        if kind == "assistant":
+            self._assistant(record)
+        elif kind == "user":
+            self._user(record)
+        elif kind == "attachment":
+            queued = record["attachment"]
+            if queued.get("type") == "queued_command":
+                human = queued.get("commandMode", "prompt") == "prompt" and _is_human(queued)
+                self._words(text_of(queued["prompt"]), human)
+        elif kind == "system":
+            self._system(record)
+        elif kind in _TITLES and (kind == "custom-title" or not self._named):
+            self.title = string(record.get(_TITLES[kind])) or self.title
+            self._named = kind == "custom-title"
+
+    def _is_replay(self, uuid: str) -> bool:
+        if self._seen is None:
+            self._seen = set()
+        if uuid in self._seen:
+            return True
+        self._seen.add(uuid)
+        self.marks.append(uuid)
+        return uuid in self.skip
+
+    def _assistant(self, record: Record) -> None:
+        message = record["message"]
+        self.folder = string(record.get("cwd")) or self.folder
+        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
+            if record.get("isApiErrorMessage"):
+                self.say("notice", text_of(message["content"]), error=True)
+            return
+        for self.block, block in enumerate(blocks_of(message["content"])):
+            kind = block.get("type")
+            if kind == "tool_use":
+                self.call(block.get("id"), string(block.get("name")), block.get("input"))
+            elif kind == "text":
+                self.say("reply", text_of(block))
+            elif kind == "thinking":
+                self.say("thinking", string(block.get("thinking")))
+
+    def _system(self, record: Record) -> None:
+        subtype = record.get("subtype")
+        if subtype == "compact_boundary":
+            self.say("notice", "The conversation was compacted")
+        elif subtype == "api_error":
+            error = mapping(record.get("error"))
+            cause = string(error.get("formatted")) or string(error.get("message")) or "no cause given"
+            self.say("notice", f"API error: {cause}", error=True)
+
+    def _user(self, record: Record) -> None:
+        blocks = blocks_of(record["message"]["content"])
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for block in results:
+            self._result(block, mapping(record.get("toolUseResult")) if len(results) == 1 else {})
+        # A summary retells earlier steps, and any payload among them without its mark.
+        if record.get("isMeta") or record.get("isCompactSummary") or len(results) == len(blocks):
+            return
+        text = text_of([block for block in blocks if block.get("type") != "tool_result"])
+        if record.get("isSidechain") and not text.startswith(("<", "[Request interrupted")):
+            self.say("instruction", text)
+        else:
+            self._words(text, _is_human(record) and not results)
+
+    def _words(self, text: str, human: bool) -> None:
+        """Sort the human's own words from all else that the client sends in the user's name."""
+        text = (without_tags(text, *_WRAPPERS) if "<" in text else text).strip()
+        if text.startswith("[Request interrupted by user"):
+            self.say("interruption", "Interrupted by the user")
+            self._words(text.partition("]")[2][:100_000].replace("[Request interrupted", ""), human)
+        elif text.startswith(("<command-name>", "<command-message>")):
+            command = "/" + inside(text, "command-name").lstrip("/")
+            if command not in _HOUSEKEEPING_COMMANDS:
+                self.say("prompt", f"{command} {inside(text, 'command-args')}")
+        elif text.startswith(("<bash-input>", "<bash-stdout>", "<bash-stderr>")):
+            output = f"{inside(text, 'bash-stdout')}\n{inside(text, 'bash-stderr')}".strip()
+            self.shell_escape(inside(text, "bash-input"), output)
+        elif text.startswith("<task-notification>"):
+            self.say(
+                "notice", inside(text, "summary") or "A background task ended", output=inside(text, "result")
+            )
+        elif human and not text.startswith(_NOT_SPEECH):
+            self.say("prompt", text)
+
+    def _result(self, block: Record, details: Record) -> None:
+        at = self.awaited(block.get("tool_use_id"))
+        output = without_tags(output_of(block.get("content")), "system-reminder")
+        error = block.get("is_error") is True
+        rejected = error and output.startswith(_REJECTIONS)
+        if rejected:
+            self.answer(at, "Rejected by the user", True, True)
+            self.say(
+                "prompt", output.partition("the user said:")[2].partition("\n\nNote: The user's next")[0]
+            )
+            return
+        if output.startswith("<persisted-output>"):
+            output = self._offloaded(output)
+        elif output.startswith("<tool_use_error>"):
+            output = inside(output, "tool_use_error")
+        elif details.get("backgroundTaskId") or output.startswith("Command running in background"):
+            output += "\n" + STILL_RUNNING
+        self.answer(at, output, error)
+        if at is not None and details:
+            self._detail(at, details)
+
+    def _detail(self, at: int, details: Record) -> None:
+        step = self.steps[at]
+        if step.action == "agent" and (child := string(details.get("agentId"))):
+            session = self.identity().session
+            self.steps[at] = step._replace(subagent=trajectory_id(self.agent, session, child))
+        elif step.diff and (hunks := details.get("structuredPatch")):
+            with suppress(TypeError, LookupError):  # The diff made from the call's arguments will do.
+                self.steps[at] = step._replace(diff=without_payload(hunks_diff(step.files[0], hunks)))
+
+    def _offloaded(self, preview: str) -> str:
+        path = preview.partition("saved to: ")[2].partition("\n")[0].strip()
+        name = path.replace("\\", "/").rpartition("/")[2]
+        whole = self.attachment(name) if self.attachment and name.strip(".") else None
+        if whole is None:
+            return inside(preview, "persisted-output")
+        return whole.decode("utf-8", "replace")
+
+
+def _is_human(record: Record) -> bool:
+    return (
+        mapping(record.get("origin")).get("kind", "human") == "human"
+        and record.get("promptSource") != "system"
+    )

@@ -1,0 +1,140 @@
+"""Lines to JSON records, within stated limits, whatever editor last saved the file."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from memtui.text.control import well_formed
+from memtui.text.decode import decode
+
+Record = dict[str, Any]
+
+MAX_LINE_BYTES = 64 * 2**20
+MAX_NESTING = 1024  # orjson's own limit
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+class Unreadable(ValueError):
+    """Why a line was not parsed, in words for the user."""
+
+
+def parse_record(line: bytes) -> Record | None:
+    """The object on one line, or None for a blank one."""
+    if len(line) > MAX_LINE_BYTES:
+        raise Unreadable(f"longer than {MAX_LINE_BYTES // 2**20} MiB")
+    try:
+        value = orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise Unreadable(f"nested more than {MAX_NESTING:,} levels deep") from None
+        # A crash can leave a run of zeros before the next line that was appended.
+        text = decode(line.strip(b"\0")).text.strip()
+        if not text:
+            return None
+        value = _parse_leniently(text)
+    if type(value) is not dict:
+        raise Unreadable("not a JSON object")
+    return value
+
+
+def _parse_leniently(text: str) -> Any:
+    """For what orjson refuses and agents do write: lone surrogates, NaN and raw control characters."""
+    try:
+        value = json.loads(text, strict=False)
+        return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+    except RecursionError:
+        raise Unreadable("nested too deeply") from None
+    except json.JSONDecodeError as error:
+        raise Unreadable(
+            f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        ) from None
+    except ValueError:
+        raise Unreadable("not valid JSON (a number is too long)") from None
+
+
+def embedded(text: str) -> Record | None:
+    """The object inside a string, as tool arguments and some results are written."""
+    if not text.lstrip().startswith("{"):
+        return None
+    try:
+        return parse_record(text.encode("utf-8", "replace"))
+    except Unreadable:
+        return None
+
+
+def as_json(value: object) -> str:
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        # orjson writes neither integers beyond 64 bits nor all the depth that it reads.
+        with suppress(RecursionError):
+            return json.dumps(value, ensure_ascii=False)
+        return "(nested too deeply to show)"
+
+
+def utf8_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """The same lines, unless they are UTF-16 or UTF-32, which splitting at a byte has cut in odd places."""
+    rest = iter(lines)
+    first = next(rest, b"")
+    if not _is_wide(first):
+        return chain([first], rest)
+    pieces = [first, *rest]
+    data = (b"" if first.endswith(b"\n") else b"\n").join(pieces)
+    return iter(_narrowed(data).split(b"\n"))
+
+
+def _is_wide(data: bytes) -> bool:
+    return data.startswith(_WIDE_MARKS) or data[:2] in (b"{\0", b"\0{")
+
+
+def _narrowed(data: bytes) -> bytes:
+    unit = 4 if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else 2
+    return well_formed(decode(data + b"\0" * (-len(data) % unit)).text).encode()
+
+
+def head_records(head: bytes) -> Iterator[Record]:
+    """The records at a file's start. Of a line that was cut short, as much as arrived."""
+    for line in (_narrowed(head) if _is_wide(head) else head).split(b"\n"):
+        try:
+            record = parse_record(line)
+        except Unreadable:
+            record = _start_of(line)
+        if record:
+            yield record
+
+
+def _start_of(line: bytes) -> Record:
+    """The outermost keys of an unfinished object, with their values where these are strings."""
+    text = line.decode("utf-8", "replace").lstrip("\ufeff \t")
+    record: Record = {}
+    if not text.startswith("{"):
+        return record
+    depth, key = 0, None
+    for token in re.finditer(r'"((?:[^"\\]++|\\.)*+)"?(\s*+:)?|[\[\]{}]', text):
+        if token[2] and depth == 1:
+            key = token[1]
+            record[key] = None
+            continue
+        if key is not None and depth == 1:
+            record[key] = {"[": [], "{": {}}.get(token[0], token[1])
+        key = None
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+    return record
+
+
+def string(value: object) -> str:
+    """A field that is optional, so that a wrong type there need not cost the line."""
+    return value if type(value) is str else ""
+
+
+def mapping(value: object) -> Record:
+    return value if type(value) is dict else {}

@@ -72,7 +72,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = self.server.reply_to(request)
         with suppress(ConnectionError):
-            if self.headers["x-api-key"] != KEY:
+            if self.headers["x-api-key"] != KEY and self.headers["authorization"] != f"Bearer {KEY}":
                 self._fail(401)
             elif reply.status != 200:
                 self._fail(reply.status)

@@ -10,7 +10,7 @@ from memtui.curator import layout
 from memtui.curator.focus import Focus
 from memtui.curator.layout import Material
 from memtui.curator.offline import pick
-from memtui.curator.payload import CuratorName, Payload, PayloadLine, RetrieverName
+from memtui.curator.payload import CuratorName, Payload, PayloadLine, Retrieval, RetrieverName
 from memtui.errors import BadInput, NotFound
 from memtui.scope import Scope
 from memtui.text.control import counted, plain
@@ -66,6 +66,10 @@ class Curator:
         return (
             self._with_claude(desk, payload, on_text) if curator == "claude" and payload.sources else payload
         )
+
+    def write(self, task: str, retrieval: Retrieval, budget: int | None = None) -> Payload:
+        """The offline payload from sources that were already retrieved."""
+        return _offline(self._open(_shortened(task), retrieval, budget))
 
     def request_for(
         self,
@@ -147,16 +151,20 @@ class Curator:
         before: float | None,
     ) -> _Desk:
         from memtui.curator.retrieve import Retriever
+
+        task = _shortened(task)
+        found = self._scope.part(Retriever).retrieve(
+            task, method=retriever, pin=tuple(pin), drop=tuple(drop), not_session=not_session, before=before
+        )
+        return self._open(task, found, budget)
+
+    def _open(self, task: str, found: Retrieval, budget: int | None) -> _Desk:
         from memtui.trajectories.library import Library
 
         scope = self._scope
         budget = scope.settings.curator.budget if budget is None else budget
         if isinstance(budget, bool) or not isinstance(budget, int) or budget < 1:
             raise BadInput(f"the budget must be a whole number of tokens, 1 or more, not {budget!r}")
-        task = _shortened(task)
-        found = scope.part(Retriever).retrieve(
-            task, method=retriever, pin=tuple(pin), drop=tuple(drop), not_session=not_session, before=before
-        )
         library = scope.part(Library)
         materials: list[Material] = []
         for source in found.sources:

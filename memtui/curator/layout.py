@@ -81,12 +81,10 @@ def heading(material: Material, budget: int) -> PayloadLine:
     if material.failed:
         reason = inline(source.outcome.reason, title_tokens // 2)
         facts.append("WARNING, this failed" + (f" ({reason})" if reason else ""))
-    elif source.outcome.result == "success":
-        facts.append("succeeded")
     elif material.used_tools:
-        facts.append("outcome unknown")
+        facts.append("succeeded" if source.outcome.result == "success" else "outcome unknown")
     # A conversation opens with a greeting as often as with a request, so its first turn is like any other.
-    has_task = material.used_tools or source.outcome.result != "unknown"
+    has_task = material.used_tools or material.failed
     title = f": {spoken(source.title, title_tokens)}" if has_task and source.title.strip() else ""
     return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(1),))
 

@@ -51,8 +51,7 @@ def judge_unknown(scope: Scope, limit: int) -> int:
                 raise
             outcome = Outcome("unknown", f"no verdict: {error}")
         # An unknown is recorded too, or every sync would pay to ask again.
-        own = scope.at(scope.project_for(episode.project)).part(Library)
-        own.mark(episode.id, outcome.result, outcome.reason, by="claude")
+        library.mark(episode.id, outcome.result, outcome.reason, by="claude", project=episode.project)
         settled += outcome.result != "unknown"
     return settled
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from memtui.curator import layout
 from memtui.curator.focus import Focus
 from memtui.curator.layout import Material
-from memtui.curator.offline import prose
+from memtui.curator.offline import action_runs, commands, files, prose, remarks
 from memtui.curator.offline.finding import Finding
 from memtui.curator.payload import PayloadLine
 
@@ -43,6 +43,11 @@ def write(
 def findings_in(material: Material, focus: Focus) -> list[Finding]:
     if material.source.kind != "episode":
         return prose.in_file(material, focus)
+    if action_runs.is_one(material.steps):
+        return action_runs.findings(material, focus)
+    if material.used_tools:
+        finders = (remarks.from_user, files.findings, commands.findings, remarks.from_agent)
+        return [finding for find in finders for finding in find(material, focus)]
     return prose.in_conversation(material, focus)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from memtui.text import korean
-from memtui.text.words import fold, is_cjk, pairs, runs, word_terms
+from memtui.text.words import fold, is_cjk, pairs, runs, spaced, word_terms
 
 MAX_QUERY = 4_000
 MAX_WORDS = 32
@@ -48,6 +48,11 @@ class Word(NamedTuple):
     """What stood between two spaces. A path or a hyphenated name matches only with all its pieces."""
 
     pieces: tuple[Piece, ...]
+    needles: tuple[tuple[bytes, ...], ...]  # any text with this word has one of each group
+
+    def may_be_in(self, hay: bytes) -> bool:
+        """A quick test on a `haystack`, which is never wrong when it says no."""
+        return all(any(map(hay.__contains__, group)) for group in self.needles)
 
     def found_in(self, terms: Set[str]) -> bool:
         return all(piece.found_in(terms) for piece in self.pieces)
@@ -55,7 +60,7 @@ class Word(NamedTuple):
 
 def parse(query: str) -> list[Word]:
     """The words that can be looked up. Stop words and punctuation cannot, so there may be none."""
-    words = (Word(tuple(_pieces(chunk))) for chunk in query[:MAX_QUERY].split())
+    words = (_word(*_pieces(chunk)) for chunk in query[:MAX_QUERY].split())
     return [word for word in dict.fromkeys(words) if word.pieces][:MAX_WORDS]
 
 
@@ -64,14 +69,29 @@ def with_prefix(words: list[Word]) -> list[Word]:
     *pieces, last = words[-1].pieces
     if is_cjk(last.text) or len(last.text) < _SHORTEST_PREFIX:
         return words
-    return [*words[:-1], Word((*pieces, last._replace(prefix=True)))]
+    return [*words[:-1], _word(*pieces, last._replace(prefix=True))]
 
 
-def needle(term: str) -> str:
-    """The start that every spelling of a stem shares: `retri` stands for "retry" as well as "retries"."""
-    if term.endswith("ie") and len(term) == 3:
-        return term[0]
-    return term[:-1] if len(term) > 2 and term[-1] in "iel" and term.isascii() else term
+def haystack(text: str) -> bytes:
+    """Text made ready for `needle`s. Looking for those is many times faster than splitting it into terms."""
+    return b" " + spaced(fold(text)).replace(b"_", b"")
+
+
+def needle(term: str) -> bytes:
+    """The start that every spelling of a stem shares: `retr` stands for "retry" as well as "retries"."""
+    if len(term) == 3 and term.endswith("ie"):
+        return term[0].encode()
+    return (term[:-1] if len(term) > 2 and term[-1] in "iel" else term).encode()
+
+
+def _word(*pieces: Piece) -> Word:
+    groups: list[tuple[bytes, ...]] = []
+    for piece in pieces:
+        if is_cjk(piece.text):
+            groups.append(tuple(map(str.encode, piece.parts + piece.alone)))
+        else:
+            groups += [tuple(map(needle, (part, *piece.alone))) for part in piece.parts or piece.alone]
+    return Word(pieces, tuple(groups))
 
 
 def _pieces(chunk: str) -> Iterator[Piece]:

@@ -120,7 +120,7 @@ class Reader:
     def latest(self, limit: int) -> list[int]:
         searcher = self._episodes.searcher
         query = self._scoped(self._episodes, Query.all_query())
-        hits = searcher.search(query, limit, count=False, order_by_field="time").hits
+        hits = searcher.search(query, limit or 1, count=False, order_by_field="time").hits
         return [int(n or 0) for n in searcher.fast_field_values("episode", [address for _, address in hits])]
 
     def scores(self, field: str, weights: Mapping[str, float], numbers: Collection[int]) -> dict[int, float]:
@@ -129,11 +129,15 @@ class Reader:
         limit = _PASSAGES_SCORED if part is self._passages else len(numbers)
         return part.best(_summed(part.among("episode", numbers), part.weighted(field, weights)), limit or 1)
 
-    def held(self, field: str, terms: Sequence[str], number: int, weights: Mapping[str, float]) -> float:
-        """The summed weight of the terms in an episode's field, or in the passage that has the most."""
+    def held(self, field: str, terms: Sequence[str], number: int) -> list[frozenset[str]]:
+        """Which of up to 24 terms an episode's field holds. For `passage`, a set for each passage."""
         part = self._part(field)
-        present = [Query.const_score_query(part.term(field, term), weights[term]) for term in terms]
-        return part.best(_summed(part.among("episode", [number]), present), 1).get(number, 0.0)
+        # Each term scores its own power of two, and a 32-bit float keeps 24 of those apart.
+        bits = {term: 1 << at for at, term in enumerate(terms)}
+        present = [Query.const_score_query(part.term(field, term), bit) for term, bit in bits.items()]
+        query = _summed(part.among("episode", [number]), present)
+        masks = {int(score) for score, _ in part.searcher.search(query, _PASSAGES_SCORED, count=False).hits}
+        return [frozenset(term for term, bit in bits.items() if mask & bit) for mask in sorted(masks)]
 
     def matching(self, words: Sequence[Word], needed: int, limit: int) -> list[int]:
         """Episodes that may hold `needed` of the words: first those that have them in one passage."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from tantivy import Document, Index, IndexWriter, Schema, SchemaBuilder
 
 from memtui.search.documents import fields_of
-from memtui.store.search import number_of
+from memtui.store.search import number_in
 from memtui.text.control import well_formed
 from memtui.trajectories.model import Episode, Step
 
@@ -36,11 +36,6 @@ def _schema(*texts: str) -> Schema:
     return builder.build()
 
 
-def _number(key: int, episode_id: str) -> int:
-    line, block = episode_id.rpartition(":")[2].split(".")
-    return number_of(key, int(line), int(block))
-
-
 class Writer:
     """Nothing shows to readers before `commit`. It starts no thread until there is something to write."""
 
@@ -52,7 +47,7 @@ class Writer:
         """Index one episode of the trajectory `key`. The steps must be redacted already."""
         episodes, passages = self._writers()
         fields = fields_of(episode, steps)
-        number, project = _number(key, episode.id), well_formed(episode.project)
+        number, project = number_in(key, episode.id), well_formed(episode.project)
         ended = max([episode.time or 0.0, *(step.time or 0.0 for step in steps)])
 
         def document() -> Document:
@@ -74,7 +69,7 @@ class Writer:
 
     def remove(self, key: int, episode_id: str = "") -> None:
         """Take out one episode of the trajectory `key`, or all of them."""
-        field, value = ("episode", _number(key, episode_id)) if episode_id else ("trajectory", key)
+        field, value = ("episode", number_in(key, episode_id)) if episode_id else ("trajectory", key)
         for writer in self._writers():
             writer.delete_documents_by_term(field, value)
 

@@ -17,6 +17,11 @@ def number_of(trajectory: int, line: int = 0, block: int = 0) -> int:
     return (trajectory << _LINE_BITS | line % (1 << _LINE_BITS)) << _BLOCK_BITS | block % (1 << _BLOCK_BITS)
 
 
+def number_in(trajectory: int, episode_id: str) -> int:
+    line, block = episode_id.rpartition(":")[2].split(".")
+    return number_of(trajectory, int(line), int(block))
+
+
 def trajectory_key(number: int) -> int:
     return number >> _LINE_BITS + _BLOCK_BITS
 

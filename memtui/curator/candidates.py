@@ -1,0 +1,173 @@
+"""Gather what might help with a task, and measure each one's signals."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Collection, Iterable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+from memtui.curator import written
+from memtui.curator.payload import Source
+from memtui.curator.task import TaskTerms, task_terms
+from memtui.curator.weights import TEXT_SIGNALS
+from memtui.scope import Scope
+from memtui.search.index import SearchIndex
+from memtui.store import search as rows
+from memtui.text.control import one_line
+from memtui.text.words import spaced, terms
+from memtui.trajectories.model import Episode
+from memtui.trajectories.rows import episode_from
+
+if TYPE_CHECKING:
+    from memtui.search.reader import Reader
+
+_TERMS_SEARCHED = 32
+_FROM_EACH = {"said": 20, "task": 20, "passage": 10, "files": 6}
+_LATEST = 6
+_COMPARED = 300
+_TITLE = 200
+_HALF_LIFE = 3 * 86_400
+_OUTCOMES = {"success": 1.0, "unknown": 0.0, "failure": -1.0}
+
+
+class Moment(NamedTuple):
+    """Who asks, and when. A replay sets `before`; `before_key` orders trajectories that share that time."""
+
+    not_session: str = ""
+    before: float | None = None
+    before_key: int = 0
+
+
+class Candidate(NamedTuple):
+    source: Source  # not yet scored
+    signals: dict[str, float]
+    topic: frozenset[str]  # the terms of its request or title
+    files: frozenset[str] = frozenset()  # that it edited
+    number: int = 0  # an episode's, in the index
+    terms: frozenset[str] = frozenset()  # of a note or section
+
+
+class Pool(NamedTuple):
+    candidates: list[Candidate]
+    task: TaskTerms
+    frequencies: dict[str, float]  # in how many episodes and files each of the task's terms is
+    size: int  # episodes and files in all
+
+    def rarity(self, term: str) -> float:
+        frequency = self.frequencies[term]
+        return math.log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))
+
+    def term_weights(self) -> dict[str, float]:
+        return {term: emphasis * self.rarity(term) for term, emphasis in self.task.emphasis.items()}
+
+    def searched(self) -> dict[str, float]:
+        """The weightiest terms that anything holds."""
+        known = [(term, weight) for term, weight in self.term_weights().items() if self.frequencies[term]]
+        return dict(sorted(known, key=lambda item: -item[1])[:_TERMS_SEARCHED])
+
+
+def gather(scope: Scope, task: str, moment: Moment, skipped: int = 0) -> Pool:
+    """`skipped` is how many of the best the caller may have no use for."""
+    asked = task_terms(task)
+    shelf = written.Shelf(scope, asked.emphasis, moment.before)
+    pool = Pool([], asked, {term: shelf.frequency(term) for term in asked.emphasis}, shelf.size)
+
+    def from_index(reader: Reader) -> Pool:
+        frequencies = {term: count + reader.frequency(term) for term, count in pool.frequencies.items()}
+        counted = Pool([], asked, frequencies, pool.size + reader.size)
+        return counted._replace(candidates=_episodes(scope, reader, counted, task, skipped))
+
+    pool = scope.part(SearchIndex).read(from_index, **moment._asdict()) or pool
+    pages = [
+        Candidate(source, signals, frozenset(page.title_terms), terms=frozenset(page.terms))
+        for source, page, signals in shelf.measure(pool.searched(), asked.names, skipped)
+    ]
+    return pool._replace(candidates=_completed(scope, pool.candidates + pages, moment.before))
+
+
+def latest(scope: Scope, moment: Moment, limit: int | None = None) -> list[Episode]:
+    """The episodes that could be retrieved at that moment, the last to end first."""
+    numbers = scope.part(SearchIndex).read(lambda r: r.latest(limit or r.size), **moment._asdict())
+    return [episode_from(row) for row in rows.episode_rows(scope.db, numbers or ()).values()]
+
+
+def episode_source(episode: Episode) -> Source:
+    return Source(
+        kind="episode",
+        id=episode.id,
+        trajectory=episode.trajectory,
+        project=episode.project,
+        title=one_line(episode.task, _TITLE),
+        time=episode.time,
+        outcome=episode.outcome,
+        score=0.0,
+        why=(),
+        tokens=episode.tokens,
+    )
+
+
+def overlap(some: Collection[object], others: frozenset[object]) -> float:
+    shared = len(others.intersection(some))
+    return shared / (len(some) + len(others) - shared) if shared else 0.0
+
+
+def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int) -> list[Candidate]:
+    weights = pool.searched()
+    if not weights:
+        return []
+    numbers = dict.fromkeys(reader.latest(_LATEST))
+    for field, limit in _FROM_EACH.items():
+        numbers |= dict.fromkeys(reader.candidates(field, weights, limit + skipped))
+    scores = {field: reader.scores(field, weights, numbers) for field in _FROM_EACH}
+    named = reader.scores("said", {t: w for t, w in weights.items() if t in pool.task.names}, numbers)
+    matching = [number for number in numbers if any(found.get(number) for found in scores.values())]
+    wording = _wording(task)
+    candidates = []
+    for number, row in rows.episode_rows(scope.db, matching).items():
+        episode = episode_from(row)
+        signals = {
+            "task": scores["task"].get(number, 0.0),
+            "episode": scores["said"].get(number, 0.0),
+            "passage": scores["passage"].get(number, 0.0),
+            "files": scores["files"].get(number, 0.0) + named.get(number, 0.0),
+            "wording": overlap(_wording(episode.task), wording),
+            "edits": 1 - 0.5 ** len(episode.files_edited),
+            "outcome": _OUTCOMES[episode.outcome.result],
+        }
+        topic = frozenset(term for term in terms(episode.task[:_COMPARED]) if not term.isdigit())
+        edited = frozenset(episode.files_edited)
+        candidates.append(Candidate(episode_source(episode), signals, topic, edited, number))
+    return candidates
+
+
+def _wording(task: str) -> frozenset[object]:
+    """Words and pairs of words. The small ones stay in: they say what kind of request it is."""
+    words = spaced(task[:_COMPARED].lower()).split()
+    return frozenset([*words, *pairwise([b"", *words])])
+
+
+def _completed(scope: Scope, candidates: list[Candidate], before: float | None) -> list[Candidate]:
+    """Put text scores on one scale, and add what does not depend on the task."""
+    if not candidates:
+        return []
+    best = _best(candidate.signals for candidate in candidates)
+    votes = rows.votes(scope.db, [candidate.source.id for candidate in candidates], before)
+    now = time.time() if before is None else before
+    for source, signals, *_ in candidates:
+        for name in TEXT_SIGNALS:
+            signals[name] = signals[name] / best[name] if best[name] else 0.0
+        if source.time is not None:
+            signals["recency"] = 0.5 ** (max(now - source.time, 0) / _HALF_LIFE)
+        if vote := votes.get((source.project, source.id)):
+            signals["ratings"] = vote / (abs(vote) + 1)
+    return candidates
+
+
+def _best(measured: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    best = dict.fromkeys(TEXT_SIGNALS, 0.0)
+    for signals in measured:
+        for name in TEXT_SIGNALS:
+            best[name] = max(best[name], signals[name])
+    return best

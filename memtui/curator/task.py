@@ -1,0 +1,77 @@
+"""A task as the terms to look for."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from functools import cache
+from typing import NamedTuple
+
+from memtui.search.documents import capped
+from memtui.text import korean
+from memtui.text.words import is_cjk, pairs, runs, terms, word_terms
+
+MAX_TASK = 6_000
+MAX_TERMS = 200
+
+# Words that any request may hold, whatever it is about. A large store shows this by itself; a small one
+# cannot, and would find "please fix it" as telling as a file's name.
+_VAGUE = """
+ok okay yes yeah yep no not nope sure fine good great nice cool thanks thank please sorry hello hi hey well
+continue proceed go going ahead next now done finish resume retry try keep wait stop start let lets
+help want need like think know see look check make get give take use tell show say work fix add change update
+one first last other another same new old more less much many still back up out off over here only even
+thing things something anything everything way bit maybe actually really right wrong don doesn didn isn
+sounds seems looks lgtm
+네 응 예 아니 좋아 좋아요 그래 계속 진행 다시 다음 이제 지금 이거 그거 저거 이것 그것 부탁 감사 고마워 확인 수정 추가
+주세요 어떻게 작업 그리고 그럼
+好的 继续 可以 谢谢 一下 这个 那个 现在 帮我 然后 什么 怎么 修改 我们 没有
+"""
+_VAGUE_SHARE = 0.3
+
+
+class TaskTerms(NamedTuple):
+    emphasis: dict[str, float]  # each term's, before its rarity is known
+    names: frozenset[str]  # the terms of paths and identifiers
+    vague: frozenset[str]
+
+
+def task_terms(task: str) -> TaskTerms:
+    counts: Counter[str] = Counter()
+    shares: dict[str, float] = {}
+    names: set[str] = set()
+    for chunk in capped(task, MAX_TASK).split():
+        is_name = "`" in chunk or any(mark in chunk.strip(".,:;!?()") for mark in "/\\._")
+        for position, run in enumerate(runs(chunk)):
+            found, share, is_compound = _terms_of(run, position)
+            counts.update(found)
+            shares.update(dict.fromkeys(found, share))
+            if is_name or is_compound:
+                names.update(found)
+    kept = list(counts)[:MAX_TERMS]
+    vague = frozenset(t for t in kept if t not in names and (t in _vague() or (t.isdigit() and len(t) < 3)))
+    emphasis = {
+        term: shares[term] * (1 + math.log(counts[term]) / 2) * (_VAGUE_SHARE if term in vague else 1)
+        for term in kept
+    }
+    return TaskTerms(emphasis, frozenset(names.intersection(kept)), vague)
+
+
+def _terms_of(run: str, position: int) -> tuple[list[str], float, bool]:
+    """A run's terms, how much each counts, and whether it is an identifier."""
+    if not is_cjk(run):
+        whole, parts = word_terms(run)
+        return ([whole, *parts], 0.7, True) if whole else (parts, 1.0, False)
+    if korean.is_suffix(run) and (position or len(run) > 1):
+        return [], 0.0, False
+    # Pairs overlap, and in unspaced text every other one straddles two words.
+    found = pairs(korean.stem(run))
+    return found, 1.0 if len(found) == 1 and len(run) > 1 else 0.6, False
+
+
+@cache
+def _vague() -> frozenset[str]:
+    # Not through `terms`, whose pattern for other scripts is slow to compile.
+    words = _VAGUE.split()
+    wide = [pair for word in words if is_cjk(word) for pair in pairs(word)]
+    return frozenset([*terms(" ".join(word for word in words if word.isascii())), *wide])

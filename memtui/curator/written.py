@@ -1,0 +1,155 @@
+"""Notes and sections of daily logs as candidates, measured like episodes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from memtui.curator.payload import Source
+from memtui.errors import BadInput
+from memtui.notes import files
+from memtui.projects import Project
+from memtui.scope import Scope
+from memtui.search.pages import Page, PageFile, Pages
+from memtui.search.query import needle
+from memtui.text.tokens import count_tokens
+from memtui.text.words import spaced_terms
+from memtui.trajectories.model import Outcome
+
+Measured = tuple[Source, Page, dict[str, float]]
+
+_FILES_READ = 8
+_PAGES_KEPT = 8
+# BM25 as tantivy has it, so that a note's scores can stand beside an episode's.
+_K1, _B = 1.2, 0.75
+# Usual lengths, in terms. A page is compared with an episode, which is far longer.
+_TITLE, _PASSAGE, _WHOLE = 15, 50, 400
+_STANDING = {"unloaded": 1.0, "note": 0.6, "log": 0.2}
+
+
+class Shelf:
+    """The files in scope, and which of them may hold each of a task's terms."""
+
+    def __init__(self, scope: Scope, terms: Collection[str], before: float | None) -> None:
+        self._before = before
+        self._files = [
+            (each.project, file)
+            for each in (scope.each() if terms else ())
+            for file in each.part(Pages).files()
+            # What a file said at an earlier time is unknown, so a replay takes only the unchanged.
+            if before is None or file.found.modified < before
+        ]
+        self.size = len(self._files)
+        self._holders = {}
+        for term in terms:
+            # A short needle would be found inside half the words there are.
+            start = b" " + needle(term) if term.isascii() and len(term) < 5 else needle(term)
+            self._holders[term] = [at for at, (_, file) in enumerate(self._files) if start in file.hay]
+
+    def frequency(self, term: str) -> float:
+        return len(self._holders[term])
+
+    def measure(self, weights: Mapping[str, float], names: Collection[str], extra: int) -> list[Measured]:
+        """The best pages that the agent has not loaded already, with their signals."""
+        found = []
+        for project, file in self._likeliest(weights, _FILES_READ + extra):
+            for page in file.pages:
+                if page.text.strip() or page.summary.strip():
+                    counts = Counter(page.terms)
+                    if whole := _bm25(counts, weights, _WHOLE):
+                        found.append((whole, counts, project, file, page))
+        found.sort(key=lambda item: -item[0])
+        loaded = {project: _Loaded(project, self._files) for _, _, project, _, _ in found}
+        measured: list[Measured] = []
+        for whole, counts, project, file, page in found:
+            if len(measured) < _PAGES_KEPT + extra and (standing := loaded[project].standing(file, page)):
+                signals = {
+                    "task": _bm25(Counter(page.title_terms), weights, _TITLE),
+                    "episode": whole,
+                    "passage": max(_bm25(part, weights, _PASSAGE) for part in _passages(page.terms)),
+                    "files": _bm25(counts, {t: w for t, w in weights.items() if t in names}, _WHOLE),
+                    "note": _STANDING[standing],
+                }
+                measured.append((page_source(project, page), page, signals))
+        return measured
+
+    def _likeliest(self, weights: Mapping[str, float], limit: int) -> list[tuple[Project, PageFile]]:
+        """Notes and logs each get their share, and a long file does not win just by holding more words."""
+        held: dict[int, float] = {}
+        for term, weight in weights.items():
+            for at in self._holders[term]:
+                held[at] = held.get(at, 0.0) + weight
+        order = sorted(held, key=lambda at: -held[at] / (4000 + len(self._files[at][1].hay)) ** 0.15)
+        ranked = [self._files[at] for at in order]
+        return [
+            item
+            for kind in ("note", "log", "index")
+            for item in [item for item in ranked if item[1].kind == kind][:limit]
+        ]
+
+
+def page_source(project: Project, page: Page) -> Source:
+    text = page.text if page.text.strip() else page.summary.partition("\n")[0]
+    return Source(
+        kind=page.kind,
+        id=page.id,
+        trajectory=None,
+        project=project.key,
+        title=page.title,
+        time=page.time,
+        outcome=Outcome(),
+        score=0.0,
+        why=(),
+        tokens=count_tokens(text),
+        text=text,
+        line=page.line,
+    )
+
+
+def find_page(scope: Scope, id: str) -> tuple[Source, Page] | None:
+    for each in scope.each():
+        for file in each.part(Pages).files():
+            for page in file.pages if id.startswith(file.found.file) else ():
+                if page.id == id:
+                    return page_source(each.project, page), page
+    return None
+
+
+class _Loaded:
+    """What the agent is given at the start of every session: its rules, and the index up to a limit."""
+
+    def __init__(self, project: Project, shelf: Sequence[tuple[Project, PageFile]]) -> None:
+        from memtui.notes.index import budget_of
+
+        index = next((file.text for owner, file in shelf if owner == project and file.kind == "index"), "")
+        self._budget = budget_of(index, project.kind)
+        lines = enumerate(index.splitlines(), 1)
+        self._index = "\n".join(line for number, line in lines if self._budget.loads(number))
+        self._terms = " " + spaced_terms("\n".join([self._index, *_rules(project)]))
+
+    def standing(self, file: PageFile, page: Page) -> str:
+        """A key of `_STANDING`, or nothing for a page that would only repeat what is loaded."""
+        if page.text.strip() and " " + spaced_terms(page.text) in self._terms:
+            return ""
+        if file.kind == "index":
+            return "" if self._budget.loads(page.line) else "unloaded"
+        if file.kind == "log":
+            return "log"
+        return "note" if files.stem(page.file) in self._index else "unloaded"
+
+
+def _rules(project: Project) -> Iterator[str]:
+    for name in (*files.RULES_NAMES, ".claude/CLAUDE.md", "CLAUDE.local.md"):
+        try:
+            yield files.read_text(project.root / name, files.MAX_NOTE_BYTES)
+        except (OSError, ValueError, BadInput):
+            continue
+
+
+def _passages(terms: list[str]) -> Iterator[Counter[str]]:
+    return (Counter(terms[at : at + _PASSAGE]) for at in range(0, len(terms), _PASSAGE // 2))
+
+
+def _bm25(counts: Counter[str], weights: Mapping[str, float], usual: int) -> float:
+    damping = _K1 * (1 - _B + _B * counts.total() / usual)
+    return sum(w * (_K1 + 1) * counts[t] / (counts[t] + damping) for t, w in weights.items() if t in counts)

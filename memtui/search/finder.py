@@ -1,0 +1,208 @@
+"""Search notes, rules, daily logs, episodes and the diary at once."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from memtui.errors import MemtuiError, Problem
+from memtui.notes.files import Found
+from memtui.scope import Scope
+from memtui.search.index import SearchIndex
+from memtui.search.pages import Page, PageFile, Pages
+from memtui.search.query import MAX_QUERY, Word, haystack, parse, with_prefix
+from memtui.search.snippets import Span, excerpt, matches
+from memtui.store import search as rows
+from memtui.text.control import one_line, plain
+from memtui.text.words import fold, terms
+from memtui.trajectories.library import Library
+from memtui.trajectories.model import Episode, Step
+from memtui.trajectories.rows import episode_from
+
+__all__ = ["Finder", "Hit", "matches"]
+
+HitKind = Literal["note", "log", "episode", "diary"]
+
+_TITLE = 100
+# The index holds no stop words or punctuation, so a query of nothing else reads the latest episodes.
+_LATEST_READ = 100
+# How many that may match are looked at for each hit that is wanted.
+_TRIES = 4
+
+
+class Hit(NamedTuple):
+    """Rules and the index count as notes; their `id` is the file."""
+
+    kind: HitKind
+    id: str
+    title: str
+    snippet: str
+    project: str = ""
+    step: int = 0  # of an episode, from 1
+    line: int = 0  # of a file, from 1
+    matches: tuple[Span, ...] = ()  # in `snippet`
+
+
+class _Merit(NamedTuple):
+    words: int
+    together: int  # in one step, note or section
+    exact: bool
+
+
+class _Wanted(NamedTuple):
+    words: list[Word]
+    needed: int
+    phrase: str
+
+    def likely(self, hay: bytes) -> int:
+        return sum(word.may_be_in(hay) for word in self.words)
+
+    def merit(self, text: str, held: Sequence[str]) -> _Merit | None:
+        own = set(held)
+        found = sum(word.found_in(own) for word in self.words)
+        if found < self.needed:
+            return None
+        exact = self.phrase in fold(text)
+        return _Merit(found, found, exact) if found or exact else None
+
+
+_Ranked = tuple[_Merit, Hit]
+
+
+class Finder:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def problem(self) -> Problem | None:
+        """Why episodes are missing from the hits, if they are."""
+        return self._scope.part(SearchIndex).problem()
+
+    def search(self, query: str, limit: int = 20, also: Sequence[Hit] = ()) -> list[Hit]:
+        """Hits with every word, best first. Failing that, those where the last is unfinished, or with some.
+
+        `also` are whole texts, in `snippet`, to rank with the rest.
+        """
+        query = plain(query[:MAX_QUERY]).strip()
+        if not query or limit < 1:
+            return []
+        files = [(scope.project.key, file) for scope in self._scope.each() for file in _files(scope)]
+        for wanted in _attempts(query):
+            kinds = [
+                _in_files([(key, file) for key, file in files if file.kind != "log"], wanted, limit),
+                self._in_episodes(wanted, limit),
+                _in_files([(key, file) for key, file in files if file.kind == "log"], wanted, limit),
+                list(islice(_in_texts(also, wanted), limit)),
+            ]
+            # Among equals the kinds take turns, so that a thousand notes cannot bury every episode.
+            ranked = [
+                (merit, -place, hit)
+                for kind in kinds
+                for place, (merit, hit) in enumerate(sorted(kind, key=lambda found: found[0], reverse=True))
+            ]
+            if ranked:
+                best = sorted(ranked, key=lambda found: found[:2], reverse=True)[:limit]
+                return [hit._replace(matches=tuple(matches(hit.snippet, query))) for _, _, hit in best]
+        return []
+
+    def _in_episodes(self, wanted: _Wanted, limit: int) -> list[_Ranked]:
+        numbers = self._scope.part(SearchIndex).read(
+            lambda reader: (
+                reader.matching(wanted.words, wanted.needed, limit * _TRIES)
+                if wanted.words
+                else reader.latest(_LATEST_READ)
+            )
+        )
+        library = self._scope.part(Library)
+        episodes = map(episode_from, rows.episode_rows(self._scope.db, numbers or ()).values())
+        found = (_in_episode(episode, library.steps(episode), wanted) for episode in episodes)
+        return list(islice(filter(None, found), limit))
+
+
+def _attempts(query: str) -> Iterator[_Wanted]:
+    words, phrase = parse(query), " ".join(fold(query).split())
+    yield _Wanted(words, len(words), phrase)
+    if words and (unfinished := with_prefix(words)) != words:
+        yield _Wanted(unfinished, len(words), phrase)
+    if len(words) > 1:
+        yield _Wanted(words, min(math.ceil(len(words) / 2), 3), phrase)
+
+
+def _files(scope: Scope) -> list[PageFile]:
+    from memtui.notes.notebook import Notebook
+
+    notebook = scope.part(Notebook)
+    found = scope.part(Pages).files()
+    for rules in notebook.rules():
+        try:
+            text = notebook.read(rules.file)
+        except (MemtuiError, OSError):
+            continue
+        found.append(PageFile("rules", Found(rules.file, str(rules.path), len(text), 0.0, ""), text))
+    return found
+
+
+def _in_files(files: list[tuple[str, PageFile]], wanted: _Wanted, limit: int) -> list[_Ranked]:
+    def promise(file: PageFile) -> tuple[int, bool, float]:
+        times = sum(file.hay.count(word.needles[0][0]) for word in wanted.words)
+        return wanted.likely(file.hay), phrase in file.hay, times / (times + 1 + len(file.hay) / 2000)
+
+    phrase = haystack(wanted.phrase)
+    if wanted.words:
+        files = [(key, file) for key, file in files if wanted.likely(file.hay) >= wanted.needed]
+    else:
+        files = [(key, file) for key, file in files if wanted.phrase in fold(file.text)]
+    found: list[tuple[_Merit, int, str, Page]] = []
+    for project, file in sorted(files, key=lambda item: (promise(item[1]), item[1].found.file), reverse=True):
+        for page in file.pages:
+            if merit := wanted.merit(f"{page.title} {page.summary} {page.text}", page.terms):
+                titled = sum(word.found_in(set(page.title_terms)) for word in wanted.words)
+                found.append((merit, titled, project, page))
+        if len(found) >= limit * _TRIES:
+            break
+    found.sort(key=lambda item: item[:2], reverse=True)
+    return [(merit, _page_hit(project, page, wanted)) for merit, _, project, page in found[:limit]]
+
+
+def _page_hit(project: str, page: Page, wanted: _Wanted) -> Hit:
+    body = page.text.rstrip()
+    snippet, number = excerpt(f"{body}\n{page.summary}\n{page.title}", wanted.words, wanted.phrase)
+    line = page.line + number if number <= body.count("\n") else page.line
+    return Hit(page.kind, page.id, page.title, snippet, project, line=line)
+
+
+def _in_texts(texts: Sequence[Hit], wanted: _Wanted) -> Iterator[_Ranked]:
+    for hit in texts:
+        text = f"{hit.snippet}\n{hit.title}"
+        if wanted.likely(haystack(text)) >= wanted.needed and (merit := wanted.merit(text, terms(text))):
+            yield merit, hit._replace(snippet=excerpt(text, wanted.words, wanted.phrase)[0])
+
+
+def _in_episode(episode: Episode, steps: list[Step], wanted: _Wanted) -> _Ranked | None:
+    """The index only says that an episode may match. Its steps say whether it does, and where."""
+    texts = [(number, _text_of(step)) for number, step in enumerate(steps, 1) if step.kind != "thinking"]
+    texts.append((min(len(steps), 1), episode.task))
+    found: set[Word] = set()
+    best, most = texts[-1], (0, False)
+    for number, text in texts:
+        hay = haystack(text)
+        likely = [word for word in wanted.words if word.may_be_in(hay)]
+        if wanted.words and (not likely or (len(likely) < most[0] and found.issuperset(likely))):
+            continue
+        held = set(terms(text))
+        here = [word for word in likely if word.found_in(held)]
+        found.update(here)
+        if (merit := (len(here), wanted.phrase in fold(text))) > most:
+            best, most = (number, text), merit
+        if most == (len(wanted.words), True):
+            break
+    if len(found) < wanted.needed or not (found or most[1]):
+        return None
+    snippet = excerpt(best[1], wanted.words, wanted.phrase)[0]
+    hit = Hit("episode", episode.id, one_line(episode.task, _TITLE), snippet, episode.project, step=best[0])
+    return _Merit(len(found), *most), hit
+
+
+def _text_of(step: Step) -> str:
+    return "\n".join(filter(None, (step.text, step.output, step.diff)))

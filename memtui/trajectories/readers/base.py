@@ -14,7 +14,7 @@ from memtui.trajectories.model import Agent, Step, StepKind
 from memtui.trajectories.paths import Paths
 from memtui.trajectories.readers.content import without_payload
 from memtui.trajectories.readers.reading import Attachment, Identity, Reading, trajectory_id
-from memtui.trajectories.readers.records import Record, Unreadable, parse_record, string, utf8_lines
+from memtui.trajectories.readers.records import Record, Unreadable, parse_record, string
 from memtui.trajectories.readers.tools import asks_memtui, describe
 from memtui.trajectories.speech import is_correction
 
@@ -38,6 +38,7 @@ class Reader(ABC):
         self.folder = ""  # where commands run now; `cwd` is where the session began
         self.paths = Paths("")
         self.steps: list[Step] = []
+        self.dropped: set[int] = set()  # places of steps that later lines showed to be none
         self.problems: list[Problem] = []
         self.marks: list[str] = []
         self.line = 0
@@ -66,7 +67,7 @@ class Reader(ABC):
         return Identity(own, session, self.subagent, self.parent, self.cwd, "", self.time)
 
     def identify(self, lines: Iterable[bytes]) -> Identity:
-        for line in utf8_lines(lines):
+        for line in lines:
             try:
                 if (record := parse_record(line)) is not None and self.take_header(record):
                     break
@@ -76,7 +77,7 @@ class Reader(ABC):
 
     def read(self, lines: Iterable[bytes]) -> Reading:
         known = False
-        for self.line, line in enumerate(utf8_lines(lines), 1):
+        for self.line, line in enumerate(lines, 1):
             self.block = 0
             try:
                 if (record := parse_record(line)) is not None:
@@ -92,6 +93,8 @@ class Reader(ABC):
     def finish(self) -> Reading:
         if self._unreported:
             self.problems.append(Problem(self.name, f"and {self._unreported:,} more lines with faults"))
+        if self.dropped:
+            self.steps = [step for at, step in enumerate(self.steps) if at not in self.dropped]
         who = self.identity()
         request = next((step.text for step in self.steps if step.kind in ("prompt", "instruction")), "")
         title = title_of(without_payload(self.title) or request)

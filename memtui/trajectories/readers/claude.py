@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from contextlib import suppress
 
 from memtui.trajectories.readers.base import Reader
@@ -15,7 +16,7 @@ from memtui.trajectories.readers.content import (
     without_tags,
 )
 from memtui.trajectories.readers.diffs import hunks_diff
-from memtui.trajectories.readers.reading import Identity, trajectory_id
+from memtui.trajectories.readers.reading import Attachment, Identity, trajectory_id
 from memtui.trajectories.readers.records import Record, mapping, string
 from memtui.trajectories.shell import STILL_RUNNING
 
@@ -44,10 +45,13 @@ _HOUSEKEEPING_COMMANDS = frozenset("/" + name for name in _HOUSEKEEPING.split())
 class ClaudeReader(Reader):
     agent = "claude-code"
 
-    _first_uuid = ""
-    _forked_from = ""
-    _named = False  # the human chose the title
-    _seen: set[str] | None = None
+    def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
+        super().__init__(name, skip, attachment)
+        self._first_uuid = self._forked_from = ""
+        self._named = False  # the human chose the title
+        self._seen: set[str] = set()
+        # A quick result can be logged before its call: its stand-in's place, its line, and itself.
+        self._early: dict[str, tuple[int, int, Record, Record]] = {}
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -101,8 +105,6 @@ class ClaudeReader(Reader):
             self._named = kind == "custom-title"
 
     def _is_replay(self, uuid: str) -> bool:
-        if self._seen is None:
-            self._seen = set()
         if uuid in self._seen:
             return True
         self._seen.add(uuid)
@@ -119,11 +121,19 @@ class ClaudeReader(Reader):
         for self.block, block in enumerate(blocks_of(message["content"])):
             kind = block.get("type")
             if kind == "tool_use":
-                self.call(block.get("id"), string(block.get("name")), block.get("input"))
+                self._call(block)
             elif kind == "text":
                 self.say("reply", text_of(block))
             elif kind == "thinking":
                 self.say("thinking", string(block.get("thinking")))
+
+    def _call(self, block: Record) -> None:
+        at = self.call(block.get("id"), string(block.get("name")), block.get("input"))
+        if early := self._early.pop(string(block.get("id")), None):
+            stand_in, line, result, details = early
+            self.dropped.add(stand_in)
+            self._result(self.awaited(block["id"]), result, details)
+            self.steps[at] = self.steps[at]._replace(result_line=line)
 
     def _system(self, record: Record) -> None:
         subtype = record.get("subtype")
@@ -137,8 +147,16 @@ class ClaudeReader(Reader):
     def _user(self, record: Record) -> None:
         blocks = blocks_of(record["message"]["content"])
         results = [block for block in blocks if block.get("type") == "tool_result"]
+        details = mapping(record.get("toolUseResult")) if len(results) == 1 else {}
         for block in results:
-            self._result(block, mapping(record.get("toolUseResult")) if len(results) == 1 else {})
+            call_id, stand_in = string(block.get("tool_use_id")), len(self.steps)
+            at = self.awaited(call_id)
+            self._result(at, block, details)
+            if at is None:
+                self._early[call_id] = (stand_in, self.line, block, details)
+            elif self.steps[at].rejected:
+                feedback = output_of(block["content"]).partition("the user said:")[2]
+                self._words(feedback.partition("\n\nNote: The user's next")[0], human=True)
         # A summary retells earlier steps, and any payload among them without its mark.
         if record.get("isMeta") or record.get("isCompactSummary") or len(results) == len(blocks):
             return
@@ -153,7 +171,7 @@ class ClaudeReader(Reader):
         text = (without_tags(text, *_WRAPPERS) if "<" in text else text).strip()
         if text.startswith("[Request interrupted by user"):
             self.say("interruption", "Interrupted by the user")
-            self._words(text.partition("]")[2][:100_000].replace("[Request interrupted", ""), human)
+            self.say("prompt", text.partition("]")[2] if human else "")
         elif text.startswith(("<command-name>", "<command-message>")):
             command = "/" + inside(text, "command-name").lstrip("/")
             if command not in _HOUSEKEEPING_COMMANDS:
@@ -168,24 +186,19 @@ class ClaudeReader(Reader):
         elif human and not text.startswith(_NOT_SPEECH):
             self.say("prompt", text)
 
-    def _result(self, block: Record, details: Record) -> None:
-        at = self.awaited(block.get("tool_use_id"))
+    def _result(self, at: int | None, block: Record, details: Record) -> None:
         output = without_tags(output_of(block.get("content")), "system-reminder")
         error = block.get("is_error") is True
         rejected = error and output.startswith(_REJECTIONS)
         if rejected:
-            self.answer(at, "Rejected by the user", True, True)
-            self.say(
-                "prompt", output.partition("the user said:")[2].partition("\n\nNote: The user's next")[0]
-            )
-            return
-        if output.startswith("<persisted-output>"):
+            output = "Rejected by the user"
+        elif output.startswith("<persisted-output>"):
             output = self._offloaded(output)
         elif output.startswith("<tool_use_error>"):
             output = inside(output, "tool_use_error")
         elif details.get("backgroundTaskId") or output.startswith("Command running in background"):
             output += "\n" + STILL_RUNNING
-        self.answer(at, output, error)
+        self.answer(at, output, error, rejected)
         if at is not None and details:
             self._detail(at, details)
 

@@ -98,8 +98,8 @@ class CodexReader(Reader):
             self._item(record)
 
     def finish(self) -> Reading:
-        if self._has_prompt_events and self._unconfirmed:
-            self.steps = [step for at, step in enumerate(self.steps) if at not in self._unconfirmed]
+        if self._has_prompt_events:
+            self.dropped = self._unconfirmed
         return super().finish()
 
     def _event(self, event: Record) -> None:

@@ -168,7 +168,7 @@ class GenericReader(Reader):
         last = self.steps[-1] if self.steps else None
         if at is None and last and last.kind == "reply":
             at = len(self.steps) - 1
-            self.steps[at] = last._replace(kind="tool", tool="action", action="run")
+            self.steps[at] = last._replace(kind="tool", action="run")
         elif at is None and last and last.kind == "thinking" and len(output) < 10:
             return  # A bare acknowledgement of a thought.
         self.answer(at, output, bool(_ERROR.match(output[:200])) if flag is None else flag in (True, "true"))

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 import orjson
 
 from memtui.text.control import well_formed
 from memtui.text.decode import decode
+from memtui.trajectories.lines import MAX_LINE_BYTES, encoding_of, lines_of
 
 Record = dict[str, Any]
 
-MAX_LINE_BYTES = 64 * 2**20
 MAX_NESTING = 1024  # orjson's own limit
-
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class Unreadable(ValueError):
@@ -81,29 +77,9 @@ def as_json(value: object) -> str:
         return "(nested too deeply to show)"
 
 
-def utf8_lines(lines: Iterable[bytes]) -> Iterator[bytes]:
-    """The same lines, unless they are UTF-16 or UTF-32, which splitting at a byte has cut in odd places."""
-    rest = iter(lines)
-    first = next(rest, b"")
-    if not _is_wide(first):
-        return chain([first], rest)
-    pieces = [first, *rest]
-    data = (b"" if first.endswith(b"\n") else b"\n").join(pieces)
-    return iter(_narrowed(data).split(b"\n"))
-
-
-def _is_wide(data: bytes) -> bool:
-    return data.startswith(_WIDE_MARKS) or data[:2] in (b"{\0", b"\0{")
-
-
-def _narrowed(data: bytes) -> bytes:
-    unit = 4 if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else 2
-    return well_formed(decode(data + b"\0" * (-len(data) % unit)).text).encode()
-
-
 def head_records(head: bytes) -> Iterator[Record]:
     """The records at a file's start. Of a line that was cut short, as much as arrived."""
-    for line in (_narrowed(head) if _is_wide(head) else head).split(b"\n"):
+    for line in lines_of([head], encoding_of(head)):
         try:
             record = parse_record(line)
         except Unreadable:

@@ -50,7 +50,7 @@ def statement(lines: list[str]) -> str:
     return text
 
 
-def add_bullet(text: str, title: str, bullet: str) -> tuple[str, int]:
+def add_bullet(text: str, title: str, *bullet: str) -> tuple[str, int]:
     """Add a bullet at the end of the section called `title`, made if need be. Also gives its line, from 0."""
     lines = bare_lines(text)
     code = fenced(lines)
@@ -60,15 +60,15 @@ def add_bullet(text: str, title: str, bullet: str) -> tuple[str, int]:
     start = next((at for at, name in reversed(headings) if name == title), None)
     if start is None:
         end = len(lines)
-        new = [*([""] if lines and lines[-1].strip() else []), f"## {title}", "", bullet]
+        new = [*([""] if lines and lines[-1].strip() else []), f"## {title}", "", *bullet]
     else:
         end = next((at for at, _ in headings if at > start), len(lines))
         while (
             not lines[end - 1].strip() or _RULE.fullmatch(lines[end - 1]) or _PROMOTION.match(lines[end - 1])
         ):
             end -= 1
-        new = [bullet] if BULLET.match(lines[end - 1]) else ["", bullet]
-    return splice(text, end, end, new), end + len(new) - 1
+        new = [*bullet] if BULLET.match(lines[end - 1]) else ["", *bullet]
+    return splice(text, end, end, new), end + len(new) - len(bullet)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str, int | None]]:

@@ -81,11 +81,8 @@ def opening(lines: list[str]) -> int | None:
     if start is None or lines[start].strip(" \t\ufeff") != "---":
         return None
     first = next((lines[at] for at in filled if not lines[at].startswith("#")), "")
-    return (
-        start
-        if _KEY.match(first) or [line.rstrip() for line in lines[start + 1 : start + 2]] == ["---"]
-        else None
-    )
+    empty = first.rstrip() == "---" and lines[start + 1] == first
+    return start if empty or _KEY.match(first) else None
 
 
 def parse(lines: list[str]) -> Front:
@@ -158,9 +155,7 @@ def _fields(lines: list[str], start: int, end: int, *, nested: bool) -> list[Fie
     fields = []
     for place, (at, match) in enumerate(keys):
         stop = keys[place + 1][0] if place + 1 < len(keys) else end
-        while stop > at + 1 and lines[stop - 1][: len(match[1]) + 1].strip() in ("", "#"):
-            if lines[stop - 1].strip() and not lines[stop - 1][: len(match[1]) + 1].strip():
-                break
+        while stop > at + 1 and (not lines[stop - 1].strip() or lines[stop - 1].startswith(match[1] + "#")):
             stop -= 1
         raw = "\n".join([match[3].rstrip(), *lines[at + 1 : stop]])
         fields.append(Field(match[2], raw, at, stop, match[1], nested))

@@ -90,9 +90,10 @@ def indented_code(lines: list[str]) -> set[int]:
     for at, line in enumerate(lines):
         if not line.startswith(("    ", "\t")):
             in_list = bool(BULLET.match(line)) or (in_list and not line[:1].strip())
-        elif not in_list and not BULLET.match(line) and at:
-            if at - 1 in inside or not lines[at - 1].strip():
-                inside.add(at)
+        elif (
+            at and not in_list and not BULLET.match(line) and (at - 1 in inside or not lines[at - 1].strip())
+        ):
+            inside.add(at)
     return inside
 
 

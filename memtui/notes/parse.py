@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from memtui.errors import BadInput
 from memtui.notes import entries, files, front
@@ -16,8 +15,6 @@ from memtui.text.control import one_line, plain
 _NAME_LENGTH = 80
 _DESCRIPTION_LENGTH = 300
 
-Clean = Callable[[str], str]
-
 
 def quick_notes(project: Project) -> list[Note]:
     """Every readable note, for a process in a hurry: no links, no YAML check, and NOT redacted."""
@@ -26,28 +23,28 @@ def quick_notes(project: Project) -> list[Note]:
     notes: list[Note] = []
     for item in [listed, *scan.notes] if listed else scan.notes:
         try:
-            lines = bare_lines(composed(plain(files.read_text(item.path, MAX_NOTE_BYTES))))
+            lines = bare_lines(files.read_text(item.path, MAX_NOTE_BYTES))
         except (OSError, BadInput):
             continue
+        safe = composed(plain("\n".join(lines))).split("\n")
         if item is listed:
-            notes += [entry_note(item, lines, entry, str) for entry in entries.find_entries(item.file, lines)]
+            notes += [entry_note(item, safe, entry) for entry in entries.find_entries(item.file, lines)]
         else:
-            notes.append(file_note(item, lines, front.parse(lines), str))
+            notes.append(file_note(item, safe, front.parse(safe)))
     return notes
 
 
-def file_note(item: Found, lines: list[str], head: front.Front, clean: Clean) -> Note:
-    """The note in a file. `clean` is applied to all of its text."""
+def file_note(item: Found, lines: list[str], head: front.Front) -> Note:
     start = next((at for at in range(head.end, len(lines)) if lines[at].strip()), head.end)
     level, title = (heading(lines[start]) if start < len(lines) else None) or (0, "")
     name = head.get("name") or head.get("title") or (title if level == 1 else "") or files.stem(item.file)
     return Note(
         id=item.file,
         file=item.file,
-        name=one_line(clean(name)),
-        description=one_line(clean(head.get("description"))),
-        type=one_line(clean(_uncommented(head.get("type")))).lower(),
-        body=clean("\n".join(lines[start:])).rstrip(),
+        name=one_line(name),
+        description=one_line(head.get("description")),
+        type=one_line(_uncommented(head.get("type"))).lower(),
+        body="\n".join(lines[start:]).rstrip(),
         line=start + 1,
         origin_session=one_line(_uncommented(head.get("originSessionId"))),
         modified=item.modified,
@@ -55,9 +52,9 @@ def file_note(item: Found, lines: list[str], head: front.Front, clean: Clean) ->
     )
 
 
-def entry_note(item: Found, lines: list[str], entry: entries.Entry, clean: Clean) -> Note:
+def entry_note(item: Found, lines: list[str], entry: entries.Entry) -> Note:
     own = lines[entry.start : entry.end]
-    said = clean(entries.statement(own))
+    said = entries.statement(own)
     first = re.sub(r"^\[[ xX]\] |^> ?|\*\*", "", said.partition("\n")[0])
     return Note(
         id=entry.id,
@@ -68,7 +65,7 @@ def entry_note(item: Found, lines: list[str], entry: entries.Entry, clean: Clean
         line=entry.start + 1,
         modified=item.modified,
         size=len("\n".join(own).encode("utf-8", "replace")),
-        heading=one_line(clean(entry.heading)),
+        heading=one_line(entry.heading),
         promoted=entry.marker is not None,
     )
 

@@ -1,0 +1,157 @@
+"""A memory folder at one moment: its pages, with every link resolved."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from memtui.errors import BadInput, NotFound, Problem
+from memtui.notes import index
+from memtui.notes.files import stem
+from memtui.notes.links import Mention, Resolver, target_path
+from memtui.notes.markdown import composed
+from memtui.notes.model import Budget, Index, IndexEntry, Link, Note
+from memtui.notes.page import Page
+from memtui.notes.shown import shown
+from memtui.projects import Project
+from memtui.text.control import one_line
+
+
+class Layout(NamedTuple):
+    """What is known of a folder apart from its notes. The index need not exist."""
+
+    project: Project
+    index_file: str
+    logs: tuple[str, ...]
+    problems: tuple[Problem, ...]
+    openclaw_limit: int | None
+    generated: bool
+
+
+class Folder:
+    def __init__(self, layout: Layout, pages: dict[str, Page]) -> None:
+        self.layout = layout
+        self.pages = pages
+        self.project = layout.project
+        self.index_file = layout.index_file
+        self.is_workspace = layout.project.kind == "openclaw"
+
+    @cached_property
+    def note_pages(self) -> dict[str, Page]:
+        return {file: page for file, page in self.pages.items() if file != self.index_file}
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        names = {file: page.notes[0][0].name for file, page in self.note_pages.items()}
+        return Resolver(names, [*self.layout.logs, *(self.pages.keys() & {self.index_file})])
+
+    @cached_property
+    def notes(self) -> dict[str, Note]:
+        """By id. An OpenClaw MEMORY.md's entries come first."""
+        parsed = [pair for page in self.pages.values() for pair in page.notes]
+        links = {note.id: self._links(note.file, mentions) for note, mentions in parsed}
+        backlinks: dict[str, dict[str, None]] = defaultdict(dict)
+        for id, own in links.items():
+            for link in own:
+                if link.file and link.file != id:
+                    backlinks[link.file][id] = None
+        listed = {entry.file: entry.line for entry in reversed(self.index.entries)}
+        return {
+            note.id: note._replace(
+                links=links[note.id],
+                backlinks=tuple(backlinks.get(note.id, ())),
+                index_line=note.line if note.is_entry else listed.get(note.file),
+                read_only=self.layout.generated,
+            )
+            for note, _ in parsed
+        }
+
+    @cached_property
+    def index(self) -> Index:
+        page = self.pages.get(self.index_file)
+        lines = page.lines if page else []
+        text = "\n".join(lines)
+        safe = shown(text).split("\n")
+        # Redaction moves columns, so the links are found again in the text that is shown.
+        entries = [self._index_entry(safe[mention.line], mention) for mention in index.pointers(safe)]
+        listed = tuple(entry for entry in entries if entry)
+        return Index(self.index_file, page is not None, "\n".join(safe), listed, self.budget(text))
+
+    @property
+    def problems(self) -> list[Problem]:
+        return [*self.layout.problems, *(page.problem for page in self.pages.values() if page.problem)]
+
+    def budget(self, text: str) -> Budget:
+        limit = self.layout.openclaw_limit
+        return index.claude_budget(text) if limit is None else index.openclaw_budget(text, limit)
+
+    def get(self, wanted: str) -> Note:
+        """The note with this id, path, name or file stem, or the entry with this id or `MEMORY.md:LINE`."""
+        if note := self.notes.get(wanted):
+            return note
+        matching = self._matching(wanted)
+        if len(matching) > 1:
+            raise BadInput(f"{wanted} could mean any of: {', '.join(matching)}")
+        if matching and matching[0] in self.notes:
+            return self.notes[matching[0]]
+        if matching:
+            kind = "the index" if matching[0] == self.index_file else "a daily log"
+            raise BadInput(f"{matching[0]} is {kind}, not a note; `memtui notes` lists the notes")
+        from difflib import get_close_matches
+
+        near = get_close_matches(wanted, self.notes, n=1, cutoff=0.75)
+        hint = f"; did you mean {near[0]}?" if near else ""
+        raise NotFound(f"{wanted}: no such note in {self.project.memory_dir}{hint}")
+
+    def other_file(self, source: str, mention: Mention) -> str | None:
+        """The path of a file that a link leads to but that is not ours: in the repository, say."""
+        if mention.kind == "wiki":
+            return None
+        path = os.path.expanduser(target_path(source, mention.target))
+        roots = (self.project.memory_dir, self.project.root)
+        return path if any(os.path.exists(root / path) for root in roots) else None
+
+    def _matching(self, wanted: str) -> list[str]:
+        if os.path.isabs(wanted):
+            inside, base = Path(os.path.realpath(os.path.dirname(wanted))), os.path.basename(wanted)
+            root = os.path.realpath(self.project.memory_dir)
+            wanted = (inside / base).relative_to(root).as_posix() if inside.is_relative_to(root) else wanted
+        file, _, number = wanted.rpartition(":")
+        entries = [note for note in self.notes.values() if note.is_entry]
+        if file.lower() == self.index_file.lower():
+            return [note.id for note in entries if str(note.line) == number]
+        by_digest = [note.id for note in entries if note.id.endswith("#" + wanted)]
+        named = wanted and self.resolver.named(composed(wanted))
+        return by_digest or self.resolver.at(target_path("", wanted)) or named or []
+
+    def _links(self, source: str, mentions: list[Mention]) -> tuple[Link, ...]:
+        links = []
+        for mention in mentions:
+            found = self.resolver.resolve(source, mention)
+            if found or self._means_a_note(source, mention):
+                target = one_line(shown(mention.target))
+                several = tuple(found) if len(found) > 1 else ()
+                links.append(Link(target, found[0] if found else None, mention.line + 1, several))
+        return tuple(links)
+
+    def _means_a_note(self, source: str, mention: Mention) -> bool:
+        """Notes also link to a repository's documents, which need not be on this machine."""
+        if mention.kind == "wiki":
+            return True
+        path = target_path(source, mention.target)
+        if path.startswith(("../", "/", "~")) or stem(path).isupper() or self.other_file(source, mention):
+            return False
+        if self.is_workspace and not path.startswith("memory/"):
+            return False
+        return os.path.isdir((self.project.memory_dir / path).parent)
+
+    def _index_entry(self, line: str, mention: Mention) -> IndexEntry | None:
+        found = self.resolver.resolve(self.index_file, mention)
+        if not found and (mention.kind == "bare" or self.is_workspace):
+            return None
+        file = found[0] if found else self.other_file(self.index_file, mention)
+        title = mention.label or mention.target
+        return IndexEntry(mention.line + 1, title, mention.target, file, index.hook_of(line, mention))

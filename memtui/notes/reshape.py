@@ -1,0 +1,221 @@
+"""Plans that change which notes there are: rename, merge and prune. The index and links follow."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+
+from memtui.errors import BadInput
+from memtui.notes import entries, files, front, index, index_edits, style
+from memtui.notes.create import free_file
+from memtui.notes.draft import Draft
+from memtui.notes.folder import Folder
+from memtui.notes.links import Mention, find_mentions, folded, link_path, target_path
+from memtui.notes.markdown import bare_lines, heading, splice, split_lines
+from memtui.notes.model import Note
+from memtui.notes.shown import shown
+from memtui.notes.update import appended, source, update
+from memtui.text.control import counted, one_line
+
+_NAME_LENGTH = 120
+_NAMED = 3
+
+
+def prune(draft: Draft, ids: Sequence[str]) -> str:
+    earlier = draft.folder
+    notes = _distinct(earlier, ids)
+    _remove(draft, earlier, notes)
+    draft.warn_of_broken_links(earlier)
+    return f"Prune {_named(notes)}"
+
+
+def rename(draft: Draft, id: str, name: str) -> str:
+    earlier, title = draft.folder, one_line(name, _NAME_LENGTH)
+    note, title = earlier.get(id), re.sub(r"(?i)\.md$", "", title)
+    if note.is_entry:
+        raise BadInput(f"{note.id}: an entry of {note.file} has no name; edit its text instead")
+    if not re.search(r"[^\W_]", title):
+        raise BadInput("a name needs at least one letter or digit")
+    source(earlier, note.id)
+    form = style.style_of(earlier, note.type)
+    old_stem = files.stem(note.file)
+    form = form._replace(
+        type_prefix=bool(note.type) and old_stem.startswith((note.type + "_", note.type + "-"))
+    )
+    stem = style.file_stem(title, note.type, form, workspace=earlier.is_workspace)
+    new_name = re.sub("[_ ]", "-", stem) if form.slug_names else title
+    if taken := {*earlier.resolver.named(new_name), *earlier.resolver.named(stem)} - {note.file}:
+        raise BadInput(f"{min(taken)} already has that name; choose another, or merge the two")
+    file = note.file
+    if folded(stem) != folded(old_stem):
+        file = free_file(draft, note.file[: note.file.rfind("/") + 1], stem, form.separator)
+    text, named = _with_name(draft.text(note.file), note, new_name, title)
+    draft.write(note.file, text)
+    _relink(draft, earlier, [note], file, named or files.stem(file), title)
+    if file != note.file:
+        draft.move(note.file, file)
+    draft.warn_of_broken_links(earlier)
+    draft.written.append(file)
+    return f"Rename {note.file} to {file if file != note.file else shown(title)}"
+
+
+def merge(draft: Draft, ids: Sequence[str]) -> str:
+    """Fold the other notes into the first. Their words are all kept, unless it already has them."""
+    earlier = draft.folder
+    notes = _distinct(earlier, ids)
+    if len(notes) < 2 or len({note.is_entry for note in notes}) > 1:
+        raise BadInput("merging takes two or more notes, or two or more entries")
+    into, *others = notes
+    if into.is_entry:
+        said = [entries.statement(bare_lines(source(earlier, note.id))) for note in notes]
+        # Entries with the same words are told apart by their order, so the survivor goes last.
+        _remove(draft, earlier, others)
+        twin = into.id if into.id in draft.folder.notes else into.id.rpartition("-")[0]
+        for text in dict.fromkeys(text for text in said[1:] if text != said[0]):
+            update(draft, twin, None, None, text)
+            twin = draft.written.pop()
+        draft.written.append(twin)
+        return f"Merge {_named(others)} into {into.id}"
+    for note in notes:
+        source(earlier, note.id)
+    _relink(draft, earlier, others, into.file, into.name, None, in_index=into.index_line is None)
+    for other in others:
+        draft.write(into.file, _with_text_of(draft.text(into.file), into.file, draft.text(other.file), other))
+    _remove(draft, earlier, others)
+    draft.warn_of_broken_links(earlier)
+    draft.written.append(into.file)
+    return f"Merge {_named(others)} into {into.file}"
+
+
+def unlist(draft: Draft, folder: Folder, doomed: Collection[str]) -> None:
+    """Take the index lines of these files out."""
+    file = draft.index_file
+    if not folder.is_workspace and any(entry.file in doomed for entry in folder.index.entries):
+        resolve = folder.resolver.resolve
+
+        def goes(mention: Mention) -> bool:
+            found = resolve(file, mention)
+            return bool(found) and all(each in doomed for each in found)
+
+        draft.write(file, index_edits.remove_links(draft.text(file), goes))
+
+
+def rewrite_links(text: str, mentions: list[Mention], change: Callable[[Mention, str], str]) -> str:
+    """`change` gets each mention with its line, and gives the line back. Columns before it stay true."""
+    lines = split_lines(text)
+    for mention in reversed(mentions):
+        lines[mention.line] = change(mention, lines[mention.line])
+    return "".join(lines)
+
+
+def with_target(mention: Mention, line: str, target: str) -> str:
+    start, end = mention.target_span
+    return line[:start] + target + line[end:]
+
+
+def _distinct(folder: Folder, ids: Sequence[str]) -> list[Note]:
+    if not ids:
+        raise BadInput("no note was named")
+    return list({note.id: note for note in map(folder.get, ids)}.values())
+
+
+def _named(notes: list[Note]) -> str:
+    if len(notes) > _NAMED:
+        return counted(len(notes), "note")
+    return ", ".join(f'"{one_line(note.name, 50)}"' if note.is_entry else note.file for note in notes)
+
+
+def _remove(draft: Draft, earlier: Folder, notes: list[Note]) -> None:
+    ids = {note.id for note in notes}
+    if any(note.is_entry for note in notes):
+        text = draft.text(draft.index_file)
+        lines = split_lines(text)
+        for entry in reversed(entries.find_entries(draft.index_file, bare_lines(text))):
+            if entry.id in ids:
+                del lines[entry.start : entry.end]
+                if entry.marker is not None:
+                    del lines[entry.marker]
+        draft.write(draft.index_file, "".join(lines))
+    unlist(draft, earlier, ids)
+    for note in notes:
+        if not note.is_entry:
+            draft.delete(note.file)
+            draft.passed(note.file)
+
+
+def _with_name(text: str, note: Note, name: str, title: str) -> tuple[str, str]:
+    """The text under a new name, and that name, which is empty for a note known only by its file."""
+    lines = bare_lines(text)
+    head = front.parse(lines)
+    if head.field("name"):
+        return front.set_field(text, "name", name), name
+    if head.field("title"):
+        return front.set_field(text, "title", title), title
+    if note.line <= len(lines) and (heading(lines[note.line - 1]) or (0,))[0] == 1:
+        return splice(text, note.line - 1, note.line, [f"# {title}"]), title
+    return text, ""
+
+
+def _with_text_of(text: str, file: str, other_text: str, other: Note) -> str:
+    lines = bare_lines(other_text)
+    head = front.parse(lines)
+    if other.file.rpartition("/")[0] != file.rpartition("/")[0]:
+        relative = [mention for mention in find_mentions(lines) if mention.kind == "markdown"]
+        lines = bare_lines(
+            rewrite_links(
+                other_text,
+                relative,
+                lambda m, line: with_target(m, line, link_path(file, target_path(other.file, m.target))),
+            )
+        )
+    body, about = "\n".join(lines[head.end :]).strip("\n"), head.get("description")
+    known = " ".join(text.split())
+    new = [part for part in (about, body) if " ".join(part.split()) not in known]
+    if about in new and " ".join(about.split()) in " ".join(body.split()):
+        new.remove(about)
+    return appended(text, bare_lines("\n\n".join([f"## {other.name}", *new]))) if new else text
+
+
+def _relink(
+    draft: Draft,
+    earlier: Folder,
+    old: list[Note],
+    file: str,
+    name: str,
+    title: str | None,
+    *,
+    in_index: bool = True,
+) -> None:
+    """Send every link to the `old` notes to `file`, each spelled the way it was: by name, stem or path."""
+    moved = {note.file: note for note in old}
+    linking = {earlier.notes[id].file for note in old for id in earlier.notes[note.id].backlinks}
+    listed = any(note.index_line for note in old) and (in_index or earlier.is_workspace)
+    by_name = bool(re.fullmatch(r"[^\[\]|#`\\]+", name)) and set(earlier.resolver.named(name)) <= {
+        file,
+        *moved,
+    }
+    shared_stem = set(earlier.resolver.named(files.stem(file))) - {file, *moved}
+    by_stem = file.rpartition(".")[0] if shared_stem else files.stem(file)
+
+    def follow(holder: str, mention: Mention, line: str) -> str:
+        note = moved[earlier.resolver.resolve(holder, mention)[0]]
+        if mention.kind == "wiki":
+            return with_target(mention, line, name if by_name and mention.target == note.name else by_stem)
+        line = with_target(mention, line, link_path(holder, file))
+        if mention.kind == "markdown" and mention.label == mention.target:
+            return _with_label(mention, line, file)
+        titled = mention.kind == "markdown" and holder == draft.index_file and index.leads(line, mention)
+        return _with_label(mention, line, title) if titled and title else line
+
+    for holder in sorted(linking | moved.keys() | ({draft.index_file} if listed else set())):
+        text = draft.text(holder)
+        found = (index.pointers if holder == draft.index_file else find_mentions)(bare_lines(text))
+        aimed = [m for m in found if len(to := earlier.resolver.resolve(holder, m)) == 1 and to[0] in moved]
+        if aimed:
+            draft.write(holder, rewrite_links(text, aimed, partial(follow, holder)))
+
+
+def _with_label(mention: Mention, line: str, label: str) -> str:
+    start = mention.span[0] + line[mention.span[0] :].index("[") + 1
+    return line[:start] + index_edits.title_text(label) + line[start + len(mention.label) :]

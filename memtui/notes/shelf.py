@@ -1,0 +1,58 @@
+"""Keeps a folder parsed, and reads again only the files that changed."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+
+from memtui.config import Locations
+from memtui.notes import files, index
+from memtui.notes.folder import Folder, Layout
+from memtui.notes.page import Page, read_page
+from memtui.scope import Scope
+
+
+class Shelf:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._lock = threading.Lock()
+        self._folder: Folder | None = None
+
+    def current(self) -> Folder:
+        """The folder as it is now. The same object comes back for as long as nothing changes."""
+        project, locations = self._scope.project, self._scope.locations
+        with self._lock:
+            scan = files.scan(project)
+            layout = Layout(
+                project,
+                scan.index.file if scan.index else files.INDEX_NAME,
+                tuple(item.file for item, _ in scan.logs),
+                tuple(scan.problems),
+                index.openclaw_limit(locations.openclaw) if project.kind == "openclaw" else None,
+                is_generated(project.memory_dir, locations),
+            )
+            listed = [scan.index, *scan.notes] if scan.index else scan.notes
+            pages = {item.file: self._page(item, layout) for item in listed}
+            if self._folder is None or (self._folder.layout, self._folder.pages) != (layout, pages):
+                self._folder = Folder(layout, pages)
+            return self._folder
+
+    def _page(self, item: files.Found, layout: Layout) -> Page:
+        known = self._folder.pages.get(item.file) if self._folder else None
+        if known and item.stamp and known.found.stamp == item.stamp and known.data is not None:
+            return known
+        by_entry = layout.project.kind == "openclaw"
+        return read_page(item, is_index=item.file == layout.index_file, by_entry=by_entry)
+
+
+def codex_memory_dir(locations: Locations) -> Path:
+    return Path(os.path.realpath(locations.codex / "memories"))
+
+
+def is_generated(folder: Path, locations: Locations) -> bool:
+    """Whether a folder is Codex's own store, or a copy of one. Codex rebuilds it from a database."""
+    if Path(os.path.realpath(folder)).is_relative_to(codex_memory_dir(locations)):
+        return True
+    marks = ("memory_summary.md", "raw_memories.md", "rollout_summaries")
+    return sum(os.path.exists(folder / mark) for mark in marks) >= 2

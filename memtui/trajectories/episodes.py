@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _LONG_BREAK = 4 * 3600
 _ANSWER_WORDS = 25
 _TERSE_WORDS = 2
+_SAME_START = 80  # characters, of a request that is sent again
 
 
 class Draft(NamedTuple):
@@ -37,7 +38,7 @@ def split(reading: Reading) -> list[Draft]:
     drafts = []
     for steps, following in zip(groups, [*groups[1:], None], strict=True):
         if reading.success is None:
-            outcome = judge(steps, following[0].text if following else "")
+            outcome = judge(steps, following[0] if following else None)
         else:
             result = "success" if reading.success else "failure"
             outcome = Outcome(
@@ -63,7 +64,7 @@ def _groups(reading: Reading) -> list[list[Step]]:
 
 def _starts_task(prompt: Step, before: list[Step]) -> bool:
     text = prompt.text
-    last = next(step for step in reversed(before) if step.kind != "notice")
+    last = next(step for step in reversed(before) if step.kind not in ("notice", "thinking"))
     if speech.is_new_task(text):
         return True
     if prompt.correction or speech.is_follow_up(text):
@@ -72,9 +73,9 @@ def _starts_task(prompt: Step, before: list[Step]) -> bool:
         return True
     if text.startswith("/"):
         return True
-    if last.kind in ("prompt", "instruction", "tool", "thinking"):
+    if last.kind in ("prompt", "instruction", "tool"):
         return False  # Typed before the agent had finished.
-    if speech.is_pasted_failure(text):
+    if speech.is_pasted_output(text) or text[:_SAME_START] == _task(before)[:_SAME_START]:
         return False
     words = speech.length(text)
     if last.kind == "interruption" or "?" in last.text[-200:] or "？" in last.text[-200:]:

@@ -6,16 +6,17 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BytesIO
 from typing import Any
 
 import orjson
 
 from memtui.text.control import well_formed
 from memtui.text.decode import decode
-from memtui.trajectories.lines import MAX_LINE_BYTES, encoding_of, lines_of
 
 Record = dict[str, Any]
 
+MAX_LINE_BYTES = 32 * 2**20
 MAX_NESTING = 1024  # orjson's own limit
 
 
@@ -79,7 +80,9 @@ def as_json(value: object) -> str:
 
 def head_records(head: bytes) -> Iterator[Record]:
     """The records at a file's start. Of a line that was cut short, as much as arrived."""
-    for line in lines_of([head], encoding_of(head)):
+    if b"\0" in head[:8]:  # UTF-16 or UTF-32
+        head = well_formed(decode(head[: len(head) // 4 * 4]).text).encode()
+    for line in BytesIO(head):
         try:
             record = parse_record(line)
         except Unreadable:

@@ -8,7 +8,8 @@ from memtui.errors import BadInput
 from memtui.notes import entries, index_edits, style
 from memtui.notes.draft import Draft
 from memtui.notes.files import MAX_NOTE_BYTES, stem
-from memtui.notes.links import folded
+from memtui.notes.folder import Folder
+from memtui.notes.links import Mention, folded
 from memtui.notes.markdown import bare_lines
 from memtui.notes.shown import shown
 from memtui.text.control import one_line, plain
@@ -41,7 +42,7 @@ def create(
         "originSessionId": one_line(origin_session),
         "provenance": one_line(provenance),
     }
-    if keeps_index(draft):
+    if draft.folder.keeps_index:
         list_note(draft, file, title, about, type, form.newline)
     draft.write(file, style.note_text(form, fields, body))
     draft.written.append(file)
@@ -57,22 +58,20 @@ def append_rule(draft: Draft, text: str, file: str, provenance: str) -> str:
 
 
 def list_note(draft: Draft, file: str, title: str, hook: str, type: str, newline: str = "\n") -> None:
-    """Give a note its line in the index, beside others of its type."""
+    text = index_with(draft, draft.folder, file, title, hook, type)
+    draft.write(draft.index_file, text if draft.data(draft.index_file) else text.replace("\n", newline))
+
+
+def index_with(draft: Draft, folder: Folder, file: str, title: str, hook: str, type: str) -> str:
+    """The index with a line for `file`, beside the other notes of its type."""
     old = decode(draft.data(draft.index_file) or b"")
-    near = {n.index_line - 1 for n in draft.folder.notes.values() if n.index_line and n.type == type}
+
+    def is_alike(mention: Mention) -> bool:
+        found = folder.resolver.resolve(draft.index_file, mention)
+        return any(folder.notes[each].type == type for each in found if each in folder.notes)
+
     dash = "—" if old.encoding.startswith("utf") else "-"
-    new = index_edits.add_line(old.text, file, shown(title), shown(hook), near, dash)
-    draft.write(draft.index_file, new if old.text else new.replace("\n", newline))
-
-
-def keeps_index(draft: Draft) -> bool:
-    """A plain wiki does without one, and an index of one line would only make the rest look unlisted."""
-    folder = draft.folder
-    if folder.is_workspace:
-        return False
-    if folder.index.exists or folder.project.kind == "claude" or not folder.notes:
-        return True
-    return any(note.type for note in folder.notes.values())
+    return index_edits.add_line(old.text, file, shown(title), shown(hook), is_alike, dash)
 
 
 def free_file(draft: Draft, subfolder: str, wanted: str, separator: str) -> str:

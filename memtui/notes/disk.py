@@ -41,7 +41,7 @@ def require_writable(edits: Sequence[FileEdit]) -> None:
         rewritten = not edit.link and edit.before is not None and edit.after is not None
         for path in (folder, edit.path) if rewritten else (folder,):
             if not os.access(path, os.W_OK) or not path.stat().st_mode & _ANY_WRITE_BIT:
-                raise ReadOnly(f"{path} is read-only; nothing was changed")
+                raise ReadOnly(f"{path} is read-only (`chmod u+w` allows writing); nothing was changed")
 
 
 def missing_folders(edits: Sequence[FileEdit]) -> list[Path]:

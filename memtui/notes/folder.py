@@ -81,6 +81,15 @@ class Folder:
         return Index(self.index_file, page is not None, "\n".join(safe), listed, self.budget(text))
 
     @property
+    def keeps_index(self) -> bool:
+        """A plain wiki does without one, and an index of one line would make the rest look unlisted."""
+        if self.is_workspace:
+            return False
+        if self.index.exists or self.project.kind == "claude" or not self.notes:
+            return True
+        return any(note.type for note in self.notes.values())
+
+    @property
     def problems(self) -> list[Problem]:
         return [*self.layout.problems, *(page.problem for page in self.pages.values() if page.problem)]
 

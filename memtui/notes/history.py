@@ -27,7 +27,7 @@ class NothingToUndo(MemtuiError):
 
 
 class History:
-    """The journal is written first. A change counts once its row says `done`; until then it is rolled back."""
+    """The journal is written first. A change counts once its row says `done`, or else is rolled back."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -157,9 +157,8 @@ class History:
                 wanted[edit.file] = _seen(edit)
             elif (merged := merge_bytes(edit.before, edit.after, reviewed)) is not None:
                 wanted[edit.file] = merged
-        wanted |= {file: content for file, content in plan.reviewed if file not in wanted or not plan.edits}
-        passed = dict(plan.reviewed).keys()
-        wanted |= {edit.file: _seen(edit) for edit in plan.edits if edit.file in passed}
+        passed = dict(plan.reviewed)
+        wanted |= passed | {edit.file: _seen(edit) for edit in plan.edits if edit.file in passed}
         journal.add_reviews(
             self._db, change, {f: versions.state(self._db, folder, f).reviewed for f in wanted}
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from memtui.notes import files, index
 from memtui.notes.links import Mention, link_path
@@ -30,17 +30,17 @@ def hook_text(hook: str) -> str:
     return clip(re.sub(r"\[(?=\[)|\](?=\()", r"\g<0> ", inert(hook)), _HOOK_LENGTH)
 
 
-def add_line(text: str, file: str, title: str, hook: str, near: Collection[int] = (), dash: str = "—") -> str:
-    """Point at `file` from a new line. In an index with sections, it joins the last of the lines `near`."""
+def add_line(text: str, file: str, title: str, hook: str, near: Callable[[Mention], bool], dash: str) -> str:
+    """Point at `file` from a new line. In an index with sections, it follows the last link that is `near`."""
     lines = bare_lines(text)
-    listed = [m for m in _first_of_each_line(index.pointers(lines)) if _is_item(lines[m.line], m)]
+    listed = [m for m in _first_of_each_line(index.pointers(lines)) if is_item(lines[m.line], m)]
     if not listed:
         line = f"- [{title_text(title)}]({link_path('', file)})" + (f" {dash} {hook_text(hook)}" * bool(hook))
         gap = [""] if lines and lines[-1].strip() and not BULLET.match(lines[-1]) else []
         return splice(text, len(lines), len(lines), [*gap, line])
     last = listed[-1]
     if any(heading(line) for line in lines[listed[0].line : last.line]):
-        last = next((mention for mention in reversed(listed) if mention.line in near), last)
+        last = next((mention for mention in reversed(listed) if near(mention)), last)
     link = _link(listed, file, title)
     model = lines[last.line]
     if model.lstrip().startswith("|"):
@@ -59,7 +59,7 @@ def remove_links(text: str, doomed: Callable[[Mention], bool]) -> str:
         by_line.setdefault(mention.line, []).append(mention)
     for at, mentions in by_line.items():
         going = [mention for mention in mentions if doomed(mention)]
-        if len(going) == len(mentions) and _is_item(lines[at], going[0]):
+        if len(going) == len(mentions) and is_item(lines[at], going[0]):
             end = _item_end(lines, at, children=False)
             kept[at:end] = [""] * (end - at)
             continue
@@ -69,7 +69,7 @@ def remove_links(text: str, doomed: Callable[[Mention], bool]) -> str:
     return "".join(kept)
 
 
-def _is_item(line: str, mention: Mention) -> bool:
+def is_item(line: str, mention: Mention) -> bool:
     """Whether the line exists to point at the file, as against prose that mentions it."""
     rest = line[mention.span[1] :]
     gap = index.SEPARATOR.match(rest)

@@ -61,7 +61,7 @@ class Notebook:
         return rules(self._scope.project, self._scope.locations)
 
     def documents(self) -> List[Document]:
-        """Everything to browse but notes and daily logs: rules, persona files, learnings, Codex's memories."""
+        """What there is besides notes and daily logs: rules, persona files, learnings, Codex's memories."""
         from memtui.notes.documents import codex_memories, workspace_files
 
         return [*self.rules(), *workspace_files(self._scope.project), *codex_memories(self._scope.locations)]

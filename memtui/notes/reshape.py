@@ -43,6 +43,7 @@ def rename(draft: Draft, id: str, name: str) -> str:
     form = form._replace(
         type_prefix=bool(note.type) and old_stem.startswith((note.type + "_", note.type + "-"))
     )
+    form = form._replace(separator=next((mark for mark in "_- " if mark in old_stem), form.separator))
     stem = style.file_stem(title, note.type, form, workspace=earlier.is_workspace)
     new_name = re.sub("[_ ]", "-", stem) if form.slug_names else title
     if taken := {*earlier.resolver.named(new_name), *earlier.resolver.named(stem)} - {note.file}:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from memtui.errors import Conflict, NotFound
 from memtui.notes import files, index
-from memtui.notes.create import keeps_index, list_note
+from memtui.notes.create import list_note
 from memtui.notes.diff import file_diff
 from memtui.notes.draft import Draft
 from memtui.notes.markdown import bare_lines, splice
@@ -83,7 +83,7 @@ def keep(revisions: list[Revision]) -> Plan:
 
 
 def revert(draft: Draft, scope: Scope, revisions: list[Revision]) -> str:
-    """Put the reviewed content back. An added note takes its index line along, and a deleted one brings it."""
+    """Put the reviewed content back. An added note takes its index line along; a deleted one brings it."""
     earlier = draft.folder
     for revision in revisions:
         if draft.data(revision.file) != revision.after:
@@ -108,7 +108,7 @@ def revert(draft: Draft, scope: Scope, revisions: list[Revision]) -> str:
 def _list_again(draft: Draft, file: str, reviewed_index: str) -> None:
     """With the line that it had, after the line that it followed, if the reviewed index still shows them."""
     note = draft.folder.notes.get(file)
-    if note is None or note.index_line or not keeps_index(draft):
+    if note is None or note.index_line or not draft.folder.keeps_index:
         return
     old, text = bare_lines(reviewed_index), draft.text(draft.index_file)
     resolve = draft.folder.resolver.resolve

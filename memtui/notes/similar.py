@@ -28,7 +28,7 @@ class Passages:
                 self._holding[term].append(at)
 
     def similar(self, text: str, limit: int) -> list[Similar]:
-        """Best first. Rare words count for more, though a word that no note has counts no more than a rare one."""
+        """Best first. Rare words count for more."""
         weights = {
             term: math.log(1 + (len(self._passages) + 1) / max(len(self._holding.get(term, ())), 1))
             for term in set(terms(text))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memtui.errors import BadInput, NotFound
 from memtui.notes import entries, files, front, index, index_edits, style
-from memtui.notes.create import check_text, free_file, keeps_index, list_note
+from memtui.notes.create import check_text, free_file, list_note
 from memtui.notes.diff import hunks, merge_text
 from memtui.notes.draft import Draft
 from memtui.notes.folder import Folder
@@ -75,7 +75,7 @@ def save_copy(draft: Draft, id: str, text: str) -> str:
         file = free_file(draft, id[: id.rfind("/") + 1], style.slug(files.stem(id)) + "-mine", "-")
         if name := front.parse(bare_lines(text)).get("name"):
             text = front.set_field(text, "name", name + ("-mine" if " " not in name else " (mine)"))
-    indexed = keeps_index(draft)
+    indexed = draft.folder.keeps_index
     draft.write(file, text)
     note = draft.folder.notes.get(file)
     if indexed and note and note.index_line is None:

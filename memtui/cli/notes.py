@@ -1,0 +1,165 @@
+"""`memtui notes`, `lint` and `prune`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.history import report_change
+from memtui.cli.output import say, say_json, say_table, tell, warn
+from memtui.errors import BadInput, NotFound
+from memtui.memory import Memory
+from memtui.notes.model import Finding, Note
+from memtui.text.control import counted
+
+
+@command("notes", "memtui notes", "memtui notes deploy-rules", "memtui --dir ~/wiki notes --json")
+@click.argument("name", required=False)
+@click.option("--others", is_flag=True, help="List rules, daily logs and other files that are not notes.")
+@json_option
+def notes(name: str | None, others: bool, as_json: bool) -> None:
+    """List the notes, or print the note or file called NAME."""
+    memory = open_memory()
+    if name is not None:
+        _show(memory, name, as_json)
+    elif others:
+        _list_others(memory, as_json)
+    else:
+        _list_notes(memory, as_json)
+
+
+@command("lint", "memtui lint", "memtui lint --fix", "memtui --all lint --json")
+@click.option("--fix", is_flag=True, help="Make the safe repairs, then report what is left.")
+@json_option
+@click.pass_context
+def lint(ctx: click.Context, fix: bool, as_json: bool) -> None:
+    """Check the memory's health. Exits with 1 when there are findings."""
+    memory = open_memory()
+    found: list[tuple[Memory, Finding]] = []
+    for each in memory.each():
+        if fix and any(finding.fix for finding in each.notes.lint()):
+            _fix(each)
+        found += [(each, finding) for finding in each.notes.lint()]
+    if as_json:
+        say_json([{**finding._asdict(), "project": each.project.key} for each, finding in found])
+    else:
+        _print_findings(memory, found)
+    ctx.exit(1 if found else 0)
+
+
+@command("prune", "memtui prune old_deploy_steps.md", "memtui prune 'MEMORY.md#1a2b3c4d' --dry-run")
+@click.argument("names", metavar="FILE...", nargs=-1, required=True)
+@click.option("--dry-run", is_flag=True, help="Print the diff and change nothing.")
+@json_option
+def prune(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Remove notes and their index lines, or entries of an OpenClaw MEMORY.md."""
+    memory = open_memory()
+    plan = memory.notes.plan_prune(names)
+    if not dry_run:
+        report_change(memory.history.apply(plan), as_json)
+        return
+    for warning in plan.warnings:
+        warn(warning)
+    if as_json:
+        say_json({"summary": plan.summary, "files": plan.files, "warnings": plan.warnings, "diff": plan.diff})
+    else:
+        say(plan.diff.rstrip("\n"))
+
+
+def _list_notes(memory: Memory, as_json: bool) -> None:
+    listed = [(each, note) for each in memory.each() for note in each.notes.list()]
+    for each in memory.each():
+        for problem in each.notes.problems():
+            warn(str(problem._replace(file=_place(memory, each, problem.file))))
+    if as_json:
+        say_json([_as_json(each, note) for each, note in listed])
+    elif not listed:
+        tell(
+            "No notes in any project."
+            if memory.scope.everything
+            else f"No notes in {memory.project.memory_dir}."
+        )
+    else:
+        rows = [
+            (_place(memory, each, note.id), _kind(note), note.description or note.name)
+            for each, note in listed
+        ]
+        say_table(("NOTE", "TYPE", "DESCRIPTION"), rows)
+        index = memory.notes.index()
+        if index.exists and not memory.scope.everything:
+            cut = f"; cut at line {index.budget.cut}" if index.budget.cut else ""
+            tell(f"{counted(len(listed), 'note')}. {index.file}: {index.budget}{cut}.")
+
+
+def _list_others(memory: Memory, as_json: bool) -> None:
+    found: dict[str, dict[str, str]] = {}
+    for each in memory.each():
+        files = [(d.file, d.kind, d.path) for d in each.notes.documents()]
+        for file, kind, path in (
+            *files,
+            *((log.file, "daily log", log.path) for log in each.notes.daily_logs()),
+        ):
+            found.setdefault(str(path), {"file": file, "kind": kind, "path": str(path)})
+    if as_json:
+        say_json(list(found.values()))
+    elif found:
+        shown = "path" if memory.scope.everything else "file"
+        say_table(("FILE", "KIND"), [(row[shown], row["kind"]) for row in found.values()])
+    else:
+        tell("No rules, daily logs or other files.")
+
+
+def _show(memory: Memory, name: str, as_json: bool) -> None:
+    try:
+        note: Note | None = memory.notes.get(name)
+    except BadInput as error:
+        note = None
+        try:
+            memory.notes.path(name)
+        except NotFound:
+            raise error from None
+    file = note.file if note else name
+    text = note.body if note and note.is_entry else memory.notes.read(file)
+    if as_json:
+        say_json({**(_as_json(memory, note) if note else {"file": file}), "text": text})
+    else:
+        say(text.rstrip("\n"))
+
+
+def _as_json(memory: Memory, note: Note) -> dict[str, Any]:
+    fields = {key: value for key, value in note._asdict().items() if key != "body"}
+    return {**fields, "project": memory.project.key}
+
+
+def _kind(note: Note) -> str:
+    return "promoted" if note.promoted else "entry" if note.is_entry else note.type
+
+
+def _place(memory: Memory, each: Memory, file: str) -> str:
+    return f"{each.project.name}: {file}" if memory.scope.everything else file
+
+
+def _fix(memory: Memory) -> None:
+    plan = memory.notes.plan_fixes()
+    for warning in plan.warnings:
+        warn(warning)
+    if plan.edits:
+        memory.history.apply(plan)
+        tell(f"{plan.summary}: changed {', '.join(plan.files)}. `memtui undo` takes it back.")
+
+
+def _print_findings(memory: Memory, found: list[tuple[Memory, Finding]]) -> None:
+    """Grouped by rule, so that why it matters is said once."""
+    for rule in dict.fromkeys(finding.rule for _, finding in found):
+        alike = [(each, finding) for each, finding in found if finding.rule == rule]
+        say(f"{rule}: {alike[0][1].why}")
+        for each, finding in alike:
+            fix = f" (fix: {finding.fix})" if finding.fix else ""
+            say(f"  {_place(memory, each, finding.file)}:{finding.line}: {finding.message}{fix}")
+        say()
+    fixable = sum(bool(finding.fix) for _, finding in found)
+    offer = f"; `memtui lint --fix` repairs {fixable:,}" if fixable else ""
+    checked = counted(sum(len(each.notes.list()) for each in memory.each()), "note")
+    say(f"{counted(len(found), 'finding') if found else 'No findings'} in {checked}{offer}.")

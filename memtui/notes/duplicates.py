@@ -1,0 +1,67 @@
+"""Notes that say the same thing, found without comparing every pair."""
+
+from __future__ import annotations
+
+import heapq
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from memtui.notes.links import folded
+from memtui.notes.model import Note
+
+_ALIKE = 92
+_SHORTEST_ALIKE = 40
+_SHORTEST_ENTRY = 25
+_COMPARED_LENGTH = 2000
+_KEYS = 4
+_BUCKET = 8
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_TELLING = re.compile(r"\d+|\b(?:no|not|never|t|without)\b|[不没别않안말]")
+
+
+def duplicates(notes: Iterable[Note]) -> Iterator[tuple[Note, Note, str]]:
+    """Each note that repeats an earlier one, that one, and how."""
+    texts: dict[str, Note] = {}
+    names: dict[tuple[str, str], Note] = {}
+    buckets: dict[int, list[str]] = defaultdict(list)
+    for note in notes:
+        words = _WORD.findall(note.body.casefold())
+        text = " ".join(words)
+        twin = (
+            note
+            if note.is_entry
+            else names.setdefault((note.file.rpartition("/")[0], folded(note.name)), note)
+        )
+        # Short entries, such as "Status: done", take their meaning from their heading.
+        if len(text) < (_SHORTEST_ENTRY if note.is_entry else 1):
+            continue
+        keys = _keys(words) if len(text) >= _SHORTEST_ALIKE else []
+        if text in texts:
+            yield note, texts[text], "says the same as"
+        elif alike := _alike(text, {other for key in keys for other in buckets[key][-_BUCKET:]}):
+            yield note, texts[alike], "says nearly the same as"
+        elif twin is not note:
+            yield note, twin, "has the same name as"
+        texts.setdefault(text, note)
+        for key in keys:
+            buckets[key].append(text)
+
+
+def _keys(words: list[str]) -> list[int]:
+    """The smallest hashes of neighbouring words. Texts that are nearly the same nearly always share one."""
+    pairs = {f"{first} {second}" for first, second in zip(words, words[1:_COMPARED_LENGTH], strict=False)}
+    return heapq.nsmallest(_KEYS, (zlib.crc32(pair.encode()) for pair in pairs))
+
+
+def _alike(text: str, others: set[str]) -> str | None:
+    """Another number or a negation makes another fact, however few letters differ."""
+    from rapidfuzz.fuzz import ratio
+
+    for other in sorted(others):
+        ends = (slice(_COMPARED_LENGTH), slice(-_COMPARED_LENGTH, None))
+        close = all(ratio(text[end], other[end], score_cutoff=_ALIKE) for end in ends)
+        if close and _TELLING.findall(text) == _TELLING.findall(other):
+            return other
+    return None

@@ -1,0 +1,146 @@
+"""The health of a memory folder. The work grows in step with the number of notes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memtui.notes import index, index_edits
+from memtui.notes.duplicates import duplicates
+from memtui.notes.fixable import fix_for_frontmatter, moved_to
+from memtui.notes.folder import Folder
+from memtui.notes.model import Finding
+from memtui.notes.nearest import Nearest
+from memtui.text.control import counted
+
+LONG_INDEX_LINE = 300
+LONG_NOTE = 25_000
+_FLAGGED_ONE_BY_ONE = 20
+
+WHY = {
+    "unreadable": "Nothing in it could be checked, and the agent may not be able to use it either.",
+    "secret": "Whatever is in memory is sent to the model, and may be committed or shared with it.",
+    "never-loaded": "The agent gets only part of a long index, and does not know what the rest says.",
+    "dead-index-line": "It is loaded into every session, and sends the agent to a file that is not there.",
+    "duplicate-index-line": "It spends the index's room twice on one note.",
+    "long-index-line": "The index is loaded into every session; detail belongs in the note.",
+    "unlisted-note": "The agent learns of a note from the index, so it will hardly ever read this one.",
+    "dead-link": "The agent follows it and finds nothing.",
+    "ambiguous-link": "The agent may follow it to the wrong note.",
+    "duplicate": "Copies drift apart, and then the agent believes whichever it reads first.",
+    "bad-frontmatter": "An agent that cannot parse it may drop the name and description when it saves.",
+    "long-note": "A note is read whole, so one fact in it costs the tokens of all the others.",
+}
+
+
+def lint(folder: Folder) -> list[Finding]:
+    """Findings by file and line, the index first. In Codex's generated files only secrets are a fault."""
+    checks = [_secrets, _unreadable, _cut, _index_lines, _unlisted, _links, _duplicates, _notes]
+    found = [
+        finding for check in (checks[:2] if folder.layout.generated else checks) for finding in check(folder)
+    ]
+    if folder.layout.generated:
+        found = [finding._replace(fix="") for finding in found]
+    return sorted(found, key=lambda finding: (finding.file != folder.index_file, finding.file, finding.line))
+
+
+def _finding(rule: str, file: str, line: int, message: str, fix: str = "") -> Finding:
+    return Finding(rule, file, line, message, WHY[rule], fix)
+
+
+def _secrets(folder: Folder) -> Iterator[Finding]:
+    for file, page in folder.pages.items():
+        for line, kind in dict.fromkeys(page.secrets):
+            yield _finding(
+                "secret", file, line, f"this looks like a secret ({kind}); remove it and replace it"
+            )
+
+
+def _unreadable(folder: Folder) -> Iterator[Finding]:
+    unread = (page.problem for page in folder.pages.values() if page.problem and page.data is None)
+    for problem in (*folder.layout.problems, *unread):
+        yield _finding("unreadable", problem.file, 1, problem.cause)
+
+
+def _cut(folder: Folder) -> Iterator[Finding]:
+    file, budget = folder.index_file, folder.index.budget
+    if budget.cut is None:
+        return
+    lines = enumerate(folder.pages[file].lines, 1)
+    lost = [at for at, line in lines if line.strip() and not budget.loads(at)]
+    alone = len(lost) if len(lost) <= _FLAGGED_ONE_BY_ONE else 0
+    for at in lost[:alone]:
+        yield _finding("never-loaded", file, at, f"line {at} is never loaded: the index has {budget}")
+    if rest := lost[alone:]:
+        message = f"lines {rest[0]} to {rest[-1]} are never loaded: the index has {budget}"
+        yield _finding("never-loaded", file, rest[0], message)
+
+
+def _index_lines(folder: Folder) -> Iterator[Finding]:
+    file = folder.index_file
+    if folder.is_workspace or file not in folder.pages:
+        return
+    lines = folder.pages[file].lines
+    mentions = [m for m in index.pointers(lines) if index_edits.is_item(lines[m.line], m)]
+    items = {mention.line + 1 for mention in mentions}
+    leading = {(m.line + 1, m.target) for m in mentions if index.leads(lines[m.line], m)}
+    nearest, first = Nearest(folder.note_pages), dict[str, int]()
+    for entry in folder.index.entries:
+        line = lines[entry.line - 1]
+        if entry.file is None:
+            moved = moved_to(folder, entry.target)
+            near = moved or nearest.to(entry.target)
+            message = f"{entry.target} does not exist" + (f"; did you mean {near}?" if near else "")
+            fix = f"point it at {moved}" if moved else "remove it" if entry.line in items else ""
+            yield _finding("dead-index-line", file, entry.line, message, fix)
+        elif (entry.line, entry.target) in leading:
+            earlier = first.setdefault(entry.file, entry.line)
+            if earlier != entry.line:
+                fix = "remove the repeat" if lines[earlier - 1].strip() == line.strip() else ""
+                message = f"{entry.file} is already listed on line {earlier}"
+                yield _finding("duplicate-index-line", file, entry.line, message, fix)
+    for at, line in enumerate(lines, 1):
+        if len(line) > LONG_INDEX_LINE:
+            message = f"the line has {len(line):,} characters; keep it under {LONG_INDEX_LINE}"
+            yield _finding("long-index-line", file, at, message)
+
+
+def _unlisted(folder: Folder) -> Iterator[Finding]:
+    page = folder.pages.get(folder.index_file)
+    if not folder.keeps_index or (page and page.data is None):
+        return
+    fix = "" if folder.index.budget.share >= 1 else "add a line for it"
+    for note in folder.notes.values():
+        if note.index_line is None:
+            yield _finding("unlisted-note", note.file, 1, f"{folder.index_file} has no line for it", fix)
+
+
+def _links(folder: Folder) -> Iterator[Finding]:
+    nearest = Nearest(note.name for note in folder.notes.values() if not note.is_entry)
+    for note in folder.notes.values():
+        for link in note.links:
+            if link.file is None:
+                near = nearest.to(link.target)
+                message = f"no note is called {link.target}" + (f"; did you mean {near}?" if near else "")
+                yield _finding("dead-link", note.file, link.line, message)
+            elif link.candidates:
+                message = f"{link.target} could mean {' or '.join(link.candidates[:5])}"
+                yield _finding("ambiguous-link", note.file, link.line, message)
+
+
+def _duplicates(folder: Folder) -> Iterator[Finding]:
+    for note, other, how in duplicates(folder.notes.values()):
+        place = f"line {other.line}" if other.is_entry and note.is_entry else other.id
+        yield _finding("duplicate", note.file, note.line, f"{how} {place}")
+
+
+def _notes(folder: Folder) -> Iterator[Finding]:
+    for file, page in folder.note_pages.items():
+        note = page.notes[0][0]
+        if page.problem and page.data is not None:
+            fix = "quote the value" if fix_for_frontmatter("\n".join(page.lines)) else ""
+            yield _finding("bad-frontmatter", file, page.problem.line or 1, page.problem.cause, fix)
+        elif (name := page.head.field("name")) and not name.value:
+            yield _finding("bad-frontmatter", file, name.start + 1, "the name is empty")
+        if len(note.body) > LONG_NOTE:
+            message = f"{counted(len(note.body), 'character')}; split it into notes of under {LONG_NOTE:,}"
+            yield _finding("long-note", file, note.line, message)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from memtui.curator.payload import Source
-from memtui.errors import BadInput
 from memtui.notes import files
 from memtui.projects import Project
 from memtui.scope import Scope
@@ -31,7 +30,7 @@ class Shelf:
     """The files in scope, and which of them may hold each of a task's terms."""
 
     def __init__(self, scope: Scope, terms: Collection[str], before: float | None) -> None:
-        self._before = before
+        self._scope = scope
         self._files = [
             (each.project, file)
             for each in (scope.each() if terms else ())
@@ -54,12 +53,13 @@ class Shelf:
         found = []
         for project, file in self._likeliest(weights, _FILES_READ + extra):
             for page in file.pages:
-                if page.text.strip() or page.summary.strip():
+                if (page.text.strip() or page.summary.strip()) and not page.points_at:
                     counts = Counter(page.terms)
                     if whole := _bm25(counts, weights, _WHOLE):
                         found.append((whole, counts, project, file, page))
         found.sort(key=lambda item: -item[0])
-        loaded = {project: _Loaded(project, self._files) for _, _, project, _, _ in found}
+        projects = {project for _, _, project, _, _ in found}
+        loaded = {project: _Loaded(self._scope.at(project), self._files) for project in projects}
         measured: list[Measured] = []
         for whole, counts, project, file, page in found:
             if len(measured) < _PAGES_KEPT + extra and (standing := loaded[project].standing(file, page)):
@@ -118,14 +118,21 @@ def find_page(scope: Scope, id: str) -> tuple[Source, Page] | None:
 class _Loaded:
     """What the agent is given at the start of every session: its rules, and the index up to a limit."""
 
-    def __init__(self, project: Project, shelf: Sequence[tuple[Project, PageFile]]) -> None:
-        from memtui.notes.index import budget_of
+    def __init__(self, scope: Scope, shelf: Sequence[tuple[Project, PageFile]]) -> None:
+        from memtui.notes.index import claude_budget, openclaw_budget, openclaw_limit
+        from memtui.notes.markdown import bare_lines
 
-        index = next((file.text for owner, file in shelf if owner == project and file.kind == "index"), "")
-        self._budget = budget_of(index, project.kind)
-        lines = enumerate(index.splitlines(), 1)
+        text = next(
+            (file.text for owner, file in shelf if owner == scope.project and file.kind == "index"), ""
+        )
+        if scope.project.kind == "openclaw":
+            self._budget = openclaw_budget(text, openclaw_limit(scope.locations.openclaw))
+        else:
+            self._budget = claude_budget(text)
+        lines = enumerate(bare_lines(text), 1)
         self._index = "\n".join(line for number, line in lines if self._budget.loads(number))
-        self._terms = " " + spaced_terms("\n".join([self._index, *_rules(project)]))
+        rules = [file.text for file in scope.part(Pages).rules()]
+        self._terms = " " + spaced_terms("\n".join([self._index, *rules]))
 
     def standing(self, file: PageFile, page: Page) -> str:
         """A key of `_STANDING`, or nothing for a page that would only repeat what is loaded."""
@@ -136,14 +143,6 @@ class _Loaded:
         if file.kind == "log":
             return "log"
         return "note" if files.stem(page.file) in self._index else "unloaded"
-
-
-def _rules(project: Project) -> Iterator[str]:
-    for name in (*files.RULES_NAMES, ".claude/CLAUDE.md", "CLAUDE.local.md"):
-        try:
-            yield files.read_text(project.root / name, files.MAX_NOTE_BYTES)
-        except (OSError, ValueError, BadInput):
-            continue
 
 
 def _passages(terms: list[str]) -> Iterator[Counter[str]]:

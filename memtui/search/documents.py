@@ -10,7 +10,7 @@ from memtui.trajectories.model import Episode, Step
 
 # In characters. Of a longer text, the start and the end are indexed.
 MAX_SAID = 20_000
-MAX_OUTPUT = 4_000
+MAX_OUTPUT = 5_000
 MAX_TASK = 2_000
 _MAX_ERROR = 400
 # In characters of terms: about 40 words, and at most twice that.

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from memtui.errors import MemtuiError, Problem
-from memtui.notes.files import Found
+from memtui.errors import Problem
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
 from memtui.search.pages import Page, PageFile, Pages
@@ -87,7 +86,7 @@ class Finder:
         query = plain(query[:MAX_QUERY]).strip()
         if not query or limit < 1:
             return []
-        files = [(scope.project.key, file) for scope in self._scope.each() for file in _files(scope)]
+        files = self._files()
         for wanted in _attempts(query):
             kinds = [
                 _in_files([(key, file) for key, file in files if file.kind != "log"], wanted, limit),
@@ -105,6 +104,15 @@ class Finder:
                 best = sorted(ranked, key=lambda found: found[:2], reverse=True)[:limit]
                 return [hit._replace(matches=tuple(matches(hit.snippet, query))) for _, _, hit in best]
         return []
+
+    def _files(self) -> list[tuple[str, PageFile]]:
+        """Each with its project. The user's own rules, or a memory folder, may belong to several."""
+        once: dict[str, tuple[str, PageFile]] = {}
+        for scope in self._scope.each():
+            pages = scope.part(Pages)
+            for file in pages.files() + pages.rules():
+                once.setdefault(file.found.location, (scope.project.key, file))
+        return list(once.values())
 
     def _in_episodes(self, wanted: _Wanted, limit: int) -> list[_Ranked]:
         numbers = self._scope.part(SearchIndex).read(
@@ -129,20 +137,6 @@ def _attempts(query: str) -> Iterator[_Wanted]:
         yield _Wanted(words, min(math.ceil(len(words) / 2), 3), phrase)
 
 
-def _files(scope: Scope) -> list[PageFile]:
-    from memtui.notes.notebook import Notebook
-
-    notebook = scope.part(Notebook)
-    found = scope.part(Pages).files()
-    for rules in notebook.rules():
-        try:
-            text = notebook.read(rules.file)
-        except (MemtuiError, OSError):
-            continue
-        found.append(PageFile("rules", Found(rules.file, str(rules.path), len(text), 0.0, ""), text))
-    return found
-
-
 def _in_files(files: list[tuple[str, PageFile]], wanted: _Wanted, limit: int) -> list[_Ranked]:
     def promise(file: PageFile) -> tuple[int, bool, float]:
         times = sum(file.hay.count(word.needles[0][0]) for word in wanted.words)
@@ -161,6 +155,9 @@ def _in_files(files: list[tuple[str, PageFile]], wanted: _Wanted, limit: int) ->
                 found.append((merit, titled, project, page))
         if len(found) >= limit * _TRIES:
             break
+    # An index line says no more than the note that it points at.
+    notes = {page.id for *_, page in found}
+    found = [item for item in found if not notes.intersection(item[3].points_at)]
     found.sort(key=lambda item: item[:2], reverse=True)
     return [(merit, _page_hit(project, page, wanted)) for merit, _, project, page in found[:limit]]
 

@@ -28,6 +28,7 @@ def is_sound(folder: Path) -> bool:
         if before is None:
             return False
         try:
+            json.loads((folder / ".managed.json").read_bytes())
             if all(_is_intact(f"{folder}{os.sep}{name}", before[1]) for name in _file_names(folder)):
                 return True
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -49,7 +50,10 @@ def count_documents(folder: Path) -> int:
 
 
 def _segments(folder: Path) -> list[dict[str, Any]]:
-    return list(json.loads((folder / "meta.json").read_bytes())["segments"])
+    meta = json.loads((folder / "meta.json").read_bytes())
+    if not meta["schema"]:
+        raise ValueError("an index without fields")
+    return list(meta["segments"])
 
 
 def _file_names(folder: Path) -> list[str]:

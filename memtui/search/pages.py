@@ -34,6 +34,7 @@ class Page(NamedTuple):
     time: float | None
     title_terms: list[str]
     terms: list[str]  # of all of it
+    points_at: tuple[str, ...] = ()  # the file that an index line opens with a link to
 
 
 class PageFile:
@@ -58,7 +59,8 @@ class PageFile:
         lines = bare_lines(text)
         if self.kind == "index":
             listed = (parse.entry_note(self.found, lines, e, str) for e in entries.find_entries(file, lines))
-            return [self._page(note.id, note.name, note.heading, note.body, note.line) for note in listed]
+            pages = (self._page(note.id, note.name, note.heading, note.body, note.line) for note in listed)
+            return [page._replace(points_at=_pointer(page.text)) for page in pages]
         note = parse.file_note(self.found, lines, front.parse(lines), str)
         return [self._page(file, note.name, f"{note.description}\n{files.stem(file)}", note.body, note.line)]
 
@@ -75,7 +77,7 @@ class PageFile:
 
 class Pages:
     def __init__(self, scope: Scope) -> None:
-        self._project = scope.project
+        self._project, self._locations = scope.project, scope.locations
         self._read: dict[str, PageFile] = {}
 
     def files(self) -> list[PageFile]:
@@ -94,6 +96,20 @@ class Pages:
                 current[found.file] = known
         self._read = current
         return list(current.values())
+
+    def rules(self) -> list[PageFile]:
+        from memtui.notes.documents import rules
+
+        listed = (Found(d.file, str(d.path), 0, 0.0, "") for d in rules(self._project, self._locations))
+        return [file for found in listed if (file := _read("rules", found, None))]
+
+
+def _pointer(entry: str) -> tuple[str, ...]:
+    from memtui.notes.index import leads, pointers
+
+    line = entry.partition("\n")[0]
+    targets = [link.target for link in pointers([line]) if leads(line, link)]
+    return tuple(name if name.lower().endswith(files.SUFFIXES) else name + ".md" for name in targets)
 
 
 def _read(kind: FileKind, found: Found, day: date | None) -> PageFile | None:

@@ -81,7 +81,7 @@ def needle(term: str) -> bytes:
     """The start that every spelling of a stem shares: `retr` stands for "retry" as well as "retries"."""
     if len(term) == 3 and term.endswith("ie"):
         return term[0].encode()
-    return (term[:-1] if len(term) > 2 and term[-1] in "iel" else term).encode()
+    return (term[:-1] if len(term) > 2 and term[-1] in "iely" else term).encode()
 
 
 def _word(*pieces: Piece) -> Word:

@@ -15,15 +15,15 @@ def _set(words: str) -> frozenset[str]:
 
 
 _CHECKERS = _set(
-    "pytest py.test unittest tox nox mypy pyright pylint flake8 compileall py_compile lint-imports jest vitest"
-    " mocha ava tsc vue-tsc eslint stylelint oxlint rspec rubocop phpunit phpstan pest ctest ninja msbuild"
+    "pytest py.test unittest tox nox mypy pyright pylint flake8 compileall py_compile lint-imports jest"
+    " vitest mocha ava tsc vue-tsc eslint stylelint oxlint rspec rubocop phpunit phpstan pest ctest ninja msbuild"
     " xcodebuild golangci-lint staticcheck gotestsum shellcheck hadolint actionlint swiftlint bats pre-commit"
 )
 # These check only when a task or subcommand says so.
 _TASK_RUNNERS = _set(
-    "go cargo npm pnpm yarn bun deno make just task mise rake mix gradle gradlew mvn mvnw dotnet swift bazel sbt"
-    " turbo nx composer flutter dart zig stack cabal lein cmake meson ruff biome next vite playwright cypress"
-    " rails artisan terraform hatch"
+    "go cargo npm pnpm yarn bun deno make just task mise rake mix gradle gradlew mvn mvnw dotnet swift bazel"
+    " sbt turbo nx composer flutter dart zig stack cabal lein cmake meson ruff biome next vite playwright"
+    " cypress rails artisan terraform hatch"
 )
 _INTERPRETERS = _set("python python3 node bash sh zsh php ruby tsx")
 _CHECK_TASK = re.compile(
@@ -32,6 +32,8 @@ _CHECK_TASK = re.compile(
 )
 _NOT_TASKS = _set("install add remove uninstall i get mod new init create list ls info view why help doc")
 _ONLY_ASKS = _set("--version --help -h version help --collect-only --dry-run")
+_CHANGING_GIT = _set("mv rm apply revert rebase merge cherry-pick")
+_CHANGING_TASKS = _set("add remove uninstall get update upgrade fmt format generate")
 _READERS = _set("cat head tail nl less more bat sed awk type Get-Content")
 _SEARCHERS = _set("rg grep egrep fgrep ag ack find fd ls tree Select-String Get-ChildItem")
 _NEUTRAL = _set("cd pushd popd echo printf pwd true wc sort uniq cut tr column done fi for")
@@ -90,6 +92,28 @@ def commits(simple: Simple) -> bool:
     )
 
 
+def publishes(simple: Simple) -> bool:
+    """Whether it pushes commits or opens a pull request."""
+    if simple.program == "git":
+        return _operands(simple)[:1] == ["push"] and _ONLY_ASKS.isdisjoint(simple.args)
+    return simple.program in ("gh", "glab") and simple.args[:2] in (("pr", "create"), ("mr", "create"))
+
+
+def changes_files(simple: Simple) -> bool:
+    """Whether it changes the project, though perhaps in files that it does not name."""
+    if simple.program in ("sed", "perl"):
+        return _in_place(simple)
+    if simple.program == "git":
+        return not _CHANGING_GIT.isdisjoint(_operands(simple)[:1])
+    if simple.program in _TASK_RUNNERS or simple.program in ("uv", "poetry"):
+        return not _CHANGING_TASKS.isdisjoint(simple.args[:1]) or "--fix" in simple.args
+    return simple.program in ("mv", "patch") or "--fix" in simple.args
+
+
+def _in_place(simple: Simple) -> bool:
+    return any(re.match(r"-[0Enrpl]*i|--in-place", arg) for arg in simple.args if arg[:1] == "-")
+
+
 def effect_of(command: str) -> Effect:
     """A command is a read, search or edit only if that is all it does. Paths follow its own `cd`."""
     folder = ""
@@ -123,8 +147,7 @@ def effect_of(command: str) -> Effect:
 def _edited_by(simple: Simple) -> list[str]:
     program, args = simple.program, simple.args
     if program in ("sed", "perl"):
-        in_place = any(re.match(r"-[0Enrpl]*i|--in-place", arg) for arg in args if arg[:1] == "-")
-        return _inputs(simple) if in_place else []
+        return _inputs(simple) if _in_place(simple) else []
     if program == "tee" or (program in _FORMATTERS and ("-w" in args or "--write" in args)):
         return [
             name for name in _operands(simple) if "." in name.rpartition("/")[2][1:] and name[-4:] != ".log"

@@ -1,21 +1,92 @@
-"""Give an episode its outcome, from evidence in its steps."""
+"""Give an episode its outcome. The latest evidence decides, and an agent's claim of success is none."""
 
 from __future__ import annotations
 
-from memtui.trajectories.commands import is_check, is_commit
+from memtui.trajectories import speech
+from memtui.trajectories.evidence import Proof, changes_anything, changes_code, proofs
 from memtui.trajectories.model import Outcome, Step
 
 
-def judge(steps: list[Step], next_words: str = "") -> Outcome:
-    for step in reversed(steps):
-        if step.action == "edit":
-            break
-        if step.action == "run" and is_commit(step.text) and not step.error:
-            return Outcome("success", "the work was committed")
-        if step.action == "run" and is_check(step.text):
-            return (
-                Outcome("failure", "the last check failed")
-                if step.error
-                else Outcome("success", "checks passed")
-            )
-    return Outcome("unknown", "nothing shows how it ended")
+def judge(steps: list[Step], following: Step | None = None) -> Outcome:
+    """`following` is the prompt that opens the next episode, which may start with a word on this one."""
+    worked = [at for at, step in enumerate(steps) if step.kind in ("tool", "reply")]
+    if not worked:
+        return Outcome("unknown", "the agent did not answer")
+    if following and following.kind == "prompt" and speech.is_praise(following.text):
+        return Outcome("success", "the user approved the result")
+    steps = steps[worked[0] :]
+    return _cut_short(steps) or _from_evidence(steps) or _from_ending(steps)
+
+
+def _cut_short(steps: list[Step]) -> Outcome | None:
+    """Stopping the agent counts only if it was at work, and was not let go on."""
+    last = max(at for at, step in enumerate(steps) if step.kind in ("tool", "reply"))
+    after = [step for step in steps[last + 1 :] if step.kind != "thinking"]
+    if any(step.kind == "prompt" and speech.is_praise(step.text) for step in after):
+        return None
+    if steps[last].rejected:
+        return Outcome("failure", "the user refused the last action")
+    if after and after[0].kind == "interruption":
+        return Outcome("failure", "the user interrupted it")
+    return None
+
+
+def _from_evidence(steps: list[Step]) -> Outcome | None:
+    """Go back from the end, as far as the last change or the human's last verdict."""
+    latest: dict[str, Proof] = {}
+    changed_since = False
+    for at in range(len(steps) - 1, -1, -1):
+        step = steps[at]
+        if step.kind == "prompt":
+            if verdict := _from_words(step.text, steps[:at]):
+                stale = Outcome("unknown", "nothing checked what was changed after the user's last word")
+                found = _from_proofs(list(latest.values()), steps, at)
+                return found or (stale if changed_since else verdict)
+        elif step.kind == "tool":
+            for proof in proofs(step):
+                latest.setdefault(proof.name, proof)
+            if changes_code(step):
+                break
+            changed_since = changed_since or step.action == "edit"
+    return _from_proofs(list(latest.values()), steps, 0)
+
+
+def _from_words(text: str, before: list[Step]) -> Outcome | None:
+    if speech.is_praise(text):
+        return Outcome("success", "the user approved the result")
+    if speech.is_complaint(text):
+        return Outcome("failure", "the user said that it was wrong, and no fix followed")
+    if speech.is_pasted_output(text) and speech.shows_failure(text) and any(map(changes_anything, before)):
+        return Outcome("failure", "the user pasted an error, and no fix followed")
+    return None
+
+
+def _from_proofs(latest: list[Proof], steps: list[Step], since: int) -> Outcome | None:
+    """`latest` holds the last result of each check and commit, newest first."""
+    failed = next((proof for proof in latest if proof.is_check and not proof.passed), None)
+    passed = next((proof for proof in latest if proof.is_check and proof.passed), None)
+    saved = [proof for proof in latest if not proof.is_check]
+    if saved and saved[0].passed:
+        if failed:
+            return Outcome("unknown", f"`{saved[0].name}` went through, but `{failed.name}` had failed")
+        checked = f"`{passed.name}` passed and " if passed else ""
+        return Outcome("success", f"{checked}`{saved[0].name}` went through")
+    if saved and not any(proof.passed for proof in saved):
+        return Outcome("failure", f"`{saved[0].name}` failed")
+    # Checks that follow no change describe the code, as in a review, and not the agent's work.
+    if not any(map(changes_anything, steps[since:])):
+        return None
+    if failed:
+        return Outcome("failure", f"`{failed.name}` failed after the last edit")
+    return Outcome("success", f"`{passed.name}` passed after the last edit") if passed else None
+
+
+def _from_ending(steps: list[Step]) -> Outcome:
+    last = next(step for step in reversed(steps) if step.kind in ("tool", "reply") or step.error)
+    if last.error and last.action not in ("read", "search"):
+        return Outcome("failure", "it ended on an error")
+    if last.kind == "reply" and speech.gives_up(last.text):
+        return Outcome("failure", "the agent said that it could not do it")
+    if any(map(changes_anything, steps)):
+        return Outcome("unknown", "nothing checked the last edit")
+    return Outcome("unknown", "nothing shows whether it helped")

@@ -3,7 +3,9 @@
 These are verbose patterns, so a space is written `[ ]`. They see lower-case text of bounded length.
 """
 
-FILLER = r"(?:(?:hm+|u[hm]+|ugh|oh|ah+|well(?![ ]done)|so|and|but|ok(?:ay)?|hey|sorry|please|pls|음+|아|흠)\b\W*)*"
+FILLER = (
+    r"(?:(?:hm+|u[hm]+|ugh|oh|ah+|well(?![ ]done)|so|and|but|ok(?:ay)?|hey|sorry|please|pls|음+|아|흠)\b\W*)*"
+)
 
 # Says that the work was good, as opposed to letting it go on.
 PRAISE = r"""
@@ -98,6 +100,14 @@ POINTS_BACK = r"""
     | \bthe[ ](?:rest|others?|same|(?:first|second|last)[ ]one)\b
     | \b(?:option|finding|item|point|do|fix)[ ]\#?(?:\d\b|[a-d]\b(?![ ]\w))
     | 그거 | 그것 | 그걸 | 그건 | 이거 | 이것 | 이걸 | 저거 | 방금 | 나머지 | \d번 | 它 | 这个 | 那个 | 刚才 | 上面
+"""
+
+# The agent's own words.
+GIVING_UP = r"""
+    ^(?:(?:sorry|unfortunately|i'm[ ]sorry),?[ ](?:but[ ])?)?
+        i(?:[ ](?:could[ ]?n[o']t|can[ ]?n?[o']t|failed[ ]to)|(?:[ ]was|[ ]am|'m)(?:[ ]un|[ ]not[ ]|n't[ ])able[ ]to)[ ]
+        (?!find[ ]any|see[ ]any)
+    | ^[^.\n]{0,80}(?:[하지치][ ]?못했|실패했|할[ ]수[ ]없었) | ^[^。\n]{0,30}(?:未能|无法完成|没能)
 """
 
 # The start of a line copied from a terminal, and one that shows a failure.

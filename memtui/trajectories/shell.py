@@ -29,7 +29,7 @@ _SHELLS = frozenset(["bash", "sh", "zsh", "dash", "fish", "pwsh", "powershell", 
 _SCRIPT_FLAGS = frozenset(["-c", "-lc", "-cl", "-ic", "-lic", "-ec", "-command", "/c"])
 _KEYWORDS = frozenset(["do", "then", "else", "if", "elif", "while", "until", "!", "{", "}"])
 _PREFIXES = frozenset(
-    ["sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "npx", "bunx", "uvx"]
+    ["sudo", "env", "time", "nice", "nohup", "command", "exec", "timeout", "xargs", "npx", "bunx", "uvx"]
 )
 _RUNNERS = frozenset(
     [(tool, "run") for tool in ("uv", "poetry", "pipenv", "pipx", "pdm", "hatch", "rye")]

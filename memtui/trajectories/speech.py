@@ -60,7 +60,9 @@ def is_follow_up(text: str) -> bool:
         return False
     if _has(phrases.CARRIES_ON, _opening(text)) or _has(phrases.CARRIES_ON, request):
         return True
-    if request != words and (length(request) <= 2 or (_starts(phrases.ASSENT, words) and not is_praise(text))):
+    if request != words and (
+        length(request) <= 2 or (_starts(phrases.ASSENT, words) and not is_praise(text))
+    ):
         return True
     # An answer such as "2" or "B" has no words at all.
     return size <= _SHORT_WORDS and (_has(phrases.POINTS_BACK, request) or not _has(r"[^\W\d]{2}", request))
@@ -69,11 +71,18 @@ def is_follow_up(text: str) -> bool:
 def is_pasted_output(text: str) -> bool:
     """Whether it is what a terminal printed, as people send when they have tried the agent's work."""
     lines = _lines(text)
-    return len(lines) > 1 and (any(_starts(phrases.TERMINAL, line) for line in lines[:2]) or shows_failure(text))
+    return len(lines) > 1 and (
+        any(_starts(phrases.TERMINAL, line) for line in lines[:2]) or shows_failure(text)
+    )
 
 
 def shows_failure(text: str) -> bool:
     return any(_has(phrases.FAILURE, line) for line in _lines(text))
+
+
+def gives_up(reply: str) -> bool:
+    """Whether the agent's reply opens by saying that it could not do the task."""
+    return _has(phrases.GIVING_UP, _opening(reply))
 
 
 def length(text: str) -> int:
@@ -96,7 +105,11 @@ def _starts(pattern: str, words: str) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    shown = text if len(text) <= _SCANNED_CHARS else f"{text[:_SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2:]}"
+    shown = (
+        text
+        if len(text) <= _SCANNED_CHARS
+        else f"{text[: _SCANNED_CHARS // 2]}\n{text[-_SCANNED_CHARS // 2 :]}"
+    )
     return [line[:_OPENING_CHARS] for line in shown.lower().splitlines() if line]
 
 

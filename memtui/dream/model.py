@@ -82,6 +82,10 @@ class Theme(NamedTuple):
     idle_days: int = 0  # from its last statement to the project's latest
     by: str = "dream"
 
+    @property
+    def gated(self) -> bool:
+        return self.by == "dream" and self.action != "prune"
+
 
 class Gate(NamedTuple):
     name: Literal["recalls", "contexts", "days", "score"]
@@ -140,6 +144,7 @@ class Preview(NamedTuple):
     loaded_by: str  # which agent loads that file, and when
     diff: str
     budget: str  # the index before and after, in words
+    overflows: bool  # the agent could then not load the whole index
     warnings: tuple[str, ...]
     evidence: tuple[Sighting, ...]
 
@@ -163,7 +168,7 @@ class DiaryEntry(NamedTuple):
     staged: int
     themes: int
     gates: dict[str, int]  # themes left after each gate in turn
-    proposed: int  # waiting in the queue when the dream ended
+    proposed: int  # left waiting in the queue, or approved unattended
     rejected: dict[str, int]  # themes not proposed, by reason
     survivors: tuple[DiaryTheme, ...] = ()
     near_misses: tuple[DiaryTheme, ...] = ()
@@ -186,4 +191,4 @@ class Report(NamedTuple):
 
     file: str
     title: str
-    day: date | None
+    day: date | None = None

@@ -1,0 +1,164 @@
+"""`queue`, `approve` and `reject`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+
+from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.output import say, say_json, tell, warn
+from memtui.dream.model import Preview, Proposal
+from memtui.errors import BadInput, NotFound
+from memtui.memory import Memory
+from memtui.notes.plan import Change
+from memtui.text.control import counted, one_line
+
+_NEAR_MISSES = 5
+_EVIDENCE_LISTED = 5
+
+
+@command("queue", "memtui queue", "memtui queue 3fa9c1", "memtui queue --held", "memtui --all queue --json")
+@click.argument("id", required=False)
+@click.option("--held", is_flag=True, help="List the themes that missed a gate instead.")
+@json_option
+def queue(id: str | None, held: bool, as_json: bool) -> None:
+    """List the proposals that wait, or show one with its diff."""
+    memory = open_memory()
+    if id is not None:
+        ((owner, _),) = _owners(memory, [id])
+        _show(owner.queue.preview(id), as_json)
+        return
+    listed = [(one, one.queue.held() if held else one.queue.list()) for one in memory.each()]
+    if as_json:
+        say_json([_as_object(proposal) for _, proposals in listed for proposal in proposals])
+        return
+    for one, proposals in listed:
+        if proposals and memory.scope.everything:
+            say(f"== {one.project.key}")
+        for proposal in proposals:
+            say(_described(proposal, _EVIDENCE_LISTED) + "\n")
+    if any(proposals for _, proposals in listed):
+        tell("`memtui queue ID` shows the diff. Then `memtui approve ID` or `memtui reject ID`.")
+    else:
+        _explain_empty(memory, held)
+
+
+@command(
+    "approve",
+    "memtui approve 3fa9c1 80b2de",
+    "memtui approve 3fa9c1 --text 'Migrate before every deploy.' --to AGENTS.md",
+)
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--text", help="Write this in place of the proposal's wording.")
+@click.option("--to", "target", metavar="note|CLAUDE.md|AGENTS.md", help="Where a promotion goes.")
+@json_option
+def approve(ids: Sequence[str], text: str | None, target: str | None, as_json: bool) -> None:
+    """Carry out proposals, or promote held themes early."""
+    owners = _owners(open_memory(), ids)
+    if text is not None and len(owners) > 1:
+        raise BadInput("a new text goes with one proposal")
+    for owner, own in owners:
+        plan = owner.queue.plan(own, text, target)
+        for warning in plan.warnings:
+            warn(warning)
+        if plan.overflows:
+            warn(
+                "nothing is deleted for you: `memtui prune FILE` makes room, and `memtui lint` helps to choose"
+            )
+    _report([(owner, owner.queue.approve(own, text, target)) for owner, own in owners], as_json)
+
+
+@command("reject", "memtui reject 3fa9c1", "memtui reject 3fa9c1 80b2de --reason 'only true on the old CI'")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--reason", default="", help="Why, for the history.")
+@json_option
+def reject(ids: Sequence[str], reason: str, as_json: bool) -> None:
+    """Turn proposals down. They stay down when reworded."""
+    _report([(owner, owner.queue.reject(own, reason)) for owner, own in _owners(open_memory(), ids)], as_json)
+
+
+def _owners(memory: Memory, ids: Sequence[str]) -> list[tuple[Memory, list[str]]]:
+    """The ids by project."""
+    if not memory.scope.everything:
+        return [(memory, list(ids))]
+    owners: list[tuple[Memory, list[str]]] = [(one, []) for one in memory.each()]
+    for id in ids:
+        holding = [(one, own) for one, own in owners if one.queue.matching(id)]
+        if not holding:
+            raise NotFound(f"no project has a proposal {one_line(id, 80)!r}; `memtui --all queue` lists them")
+        if len(holding) > 1:
+            raise BadInput(f"{id!r} fits proposals in {counted(len(holding), 'project')}; give more of it")
+        holding[0][1].append(id)
+    return [(one, own) for one, own in owners if own]
+
+
+def _report(changes: list[tuple[Memory, Change]], as_json: bool) -> None:
+    if as_json:
+        say_json(
+            [
+                {"project": one.project.key, "summary": made.summary, "files": made.files}
+                for one, made in changes
+            ]
+        )
+        return
+    for one, change in changes:
+        say(change.summary)
+        tell(f"`memtui undo` in {one.project.name} takes it back.")
+
+
+def _explain_empty(memory: Memory, held: bool) -> None:
+    dreamt = any(one.diary.entries(1) for one in memory.each())
+    tell(
+        ("No theme is held." if held else "The queue is empty.") + ("" if dreamt else " Try `memtui dream`.")
+    )
+    misses = [] if held else [miss for one in memory.each() for miss in one.queue.held(_NEAR_MISSES)]
+    if misses:
+        tell("Near misses, which `memtui approve ID` promotes early:")
+    for miss in misses:
+        tell(f"  {miss.id}  {one_line(miss.text, 120)} ({miss.reason})")
+
+
+def _as_object(proposal: Proposal) -> dict[str, object]:
+    shown = ("source", "line", "day", "text", "mark", "kind", "step")
+    return {
+        **proposal._asdict(),
+        "evidence": [{name: getattr(lesson, name) for name in shown} for lesson in proposal.evidence],
+        "gates": [{**gate._asdict(), "passed": gate.passed} for gate in proposal.gates],
+    }
+
+
+def _described(proposal: Proposal, most: int | None = None) -> str:
+    evidence = proposal.evidence[-most:] if most else proposal.evidence
+    lines = [f"{proposal.id}  {proposal.action}  {proposal.score:.2f}  {proposal.text}", proposal.reason]
+    if earlier := len(proposal.evidence) - len(evidence):
+        lines.append(f"({earlier} earlier)")
+    for lesson in evidence:
+        place = (
+            f"{lesson.source}:{lesson.line}"
+            if lesson.kind in ("log", "note")
+            else lesson.step or lesson.source
+        )
+        lines.append(f"{lesson.day}  {place}  {one_line(lesson.text, 100 if most else None)}")
+    return "\n        ".join(lines)
+
+
+def _show(preview: Preview, as_json: bool) -> None:
+    proposal = preview.proposal
+    if as_json:
+        details = {k: v for k, v in preview._asdict().items() if k not in ("proposal", "evidence")}
+        say_json({**_as_object(proposal), **details})
+        return
+    lines = [_described(proposal), ""]
+    if proposal.gates:
+        lines.append("Gates: " + ", ".join(f"{g}{'' if g.passed else ' (missed)'}" for g in proposal.gates))
+    lines += [f"  {part.name:9} {part.points:.2f} of {part.most:.2f}  {part.why}" for part in proposal.parts]
+    if proposal.note and proposal.action == "promote":
+        lines.append(f"Closest: {proposal.note.file}:{proposal.note.line}  {proposal.note.text}")
+    lines.append(f"Target: {preview.file}, loaded by {preview.loaded_by}")
+    lines += [f"Index: {preview.budget}"] if preview.budget else []
+    say(
+        "\n".join(
+            [*lines, *(f"Warning: {warning}" for warning in preview.warnings), "", preview.diff.rstrip()]
+        )
+    )

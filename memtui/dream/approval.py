@@ -1,0 +1,97 @@
+"""What approving a proposal writes, where, and which agent then loads it."""
+
+from __future__ import annotations
+
+import re
+
+from memtui.dream.model import TARGETS, Proposal, Target
+from memtui.errors import BadInput, NotFound
+from memtui.notes.notebook import Notebook
+from memtui.notes.plan import Plan
+from memtui.scope import Scope
+from memtui.text.control import one_line
+from memtui.trajectories.library import Library
+
+_NAME_WORDS = 6
+_NAME_LENGTH = 60
+_DESCRIPTION_LENGTH = 150
+_SOURCES_NAMED = 6
+
+
+def target_named(name: str) -> Target:
+    for target in TARGETS:
+        if name.strip().lower() in (target.lower(), target.lower().removesuffix(".md")):
+            return target
+    raise BadInput(f"a target is note, CLAUDE.md or AGENTS.md, not {name!r}")
+
+
+def default_target(scope: Scope) -> Target:
+    """Codex reads no notes, so a project that uses nothing else gets a rule."""
+    if scope.project.kind != "claude":
+        return "note"
+    agents = {trajectory.agent for trajectory in scope.part(Library).list()} - {"generic"}
+    return "AGENTS.md" if agents == {"codex"} else "note"
+
+
+def loaded_by(scope: Scope, file: str) -> str:
+    kind = scope.project.kind
+    if file.endswith("CLAUDE.md"):
+        return "Claude Code, in every session"
+    if file.endswith("AGENTS.md"):
+        return f"{'OpenClaw' if kind == 'openclaw' else 'Codex'}, in every session"
+    if kind == "openclaw":
+        return "OpenClaw, " + ("when it searches its memory" if "/" in file else "in every main session")
+    if kind == "claude":
+        return "Claude Code: its index line in every session, the note when needed"
+    return "no agent by itself; memtui's payloads can quote it"
+
+
+def plan_approval(
+    scope: Scope, proposal: Proposal, text: str, target: Target | None, on: Plan | None
+) -> tuple[Plan, str]:
+    """`on` with this approval added, and the file that takes it. Naming a target makes an update an addition."""
+    notebook, note = scope.part(Notebook), proposal.note
+    if note and proposal.action == "prune":
+        return notebook.plan_prune([note.id], on=on), note.file
+    if note and proposal.action == "update" and target is None:
+        return notebook.plan_replace(note.id, note.text, text, on=on), note.file
+    target = target or default_target(scope)
+    if target != "note":
+        return notebook.plan_append_rule(text, target, provenance=provenance(proposal), on=on), target
+    plan = notebook.plan_create(
+        _name(text),
+        text,
+        description=one_line(text, _DESCRIPTION_LENGTH),
+        origin_session=_session(scope, proposal),
+        provenance=provenance(proposal),
+        on=on,
+    )
+    return plan, re.sub(r"#[0-9a-f-]+$", "", plan.written[-1])
+
+
+def provenance(proposal: Proposal) -> str:
+    places = dict.fromkeys(
+        f"episode {lesson.source} ({lesson.day})"
+        if lesson.kind == "episode"
+        else f"{lesson.source}:{lesson.line}"
+        for lesson in proposal.evidence
+        if lesson.kind != "remark"
+    )
+    named, more = list(places)[:_SOURCES_NAMED], len(places) - _SOURCES_NAMED
+    origin = f"memtui proposal {proposal.id}" + ("" if proposal.by == "dream" else f" by {proposal.by}")
+    return (
+        origin + (f", from {', '.join(named)}" if named else "") + (f" and {more} more" if more > 0 else "")
+    )
+
+
+def _name(text: str) -> str:
+    words = " ".join(re.split(r"[;:—。，；]|[.,] ", text, maxsplit=1)[0].split()[:_NAME_WORDS])
+    return words.replace("`", "")[:_NAME_LENGTH].strip(" .,") or "Lesson"
+
+
+def _session(scope: Scope, proposal: Proposal) -> str:
+    latest = next((lesson.source for lesson in reversed(proposal.evidence) if lesson.kind == "episode"), None)
+    try:
+        return scope.part(Library).episode(latest).session if latest else ""
+    except NotFound:
+        return ""

@@ -1,0 +1,91 @@
+"""Hold themes up against what the notes and rules already say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from memtui.dream import prose
+from memtui.dream.concepts import concepts
+from memtui.dream.likeness import SAME, SURE, Likeness, Shortlist
+from memtui.dream.model import Passage, Theme
+from memtui.dream.rem import differs
+from memtui.dream.score import wording
+from memtui.dream.stance import changes_number, overrules
+from memtui.errors import MemtuiError
+from memtui.notes.model import Note
+from memtui.notes.notebook import Notebook
+
+_RELATED = 0.25
+_WORDINGS = 4
+_POINTER = re.compile(r"\[[^\]]*\]\([^)]*\.md\)|\[\[")
+
+
+def passages(notebook: Notebook) -> list[Passage]:
+    """Every statement that an agent may already be given: in notes, in the index itself and in rules."""
+    notes = notebook.list()
+    found = [passage for note in notes for passage in _of_note(note)]
+    if not any(note.is_entry for note in notes):
+        index = notebook.index()
+        found += [p for p in _of_text(index.file, index.file, index.text, 1) if not _POINTER.search(p.text)]
+    for document in notebook.documents():
+        if document.kind in ("rules", "user rules", "persona"):
+            try:
+                found += _of_text(document.file, document.file, notebook.read(document.file), 1)
+            except (OSError, MemtuiError):
+                continue  # `Notebook.problems` reports it
+    return found
+
+
+def _of_note(note: Note) -> Iterator[Passage]:
+    yield from _of_text(note.id, note.file, note.body, note.line)
+    if note.description and not note.is_entry:
+        yield Passage(note.id, note.file, 1, note.description)
+
+
+def _of_text(id: str, file: str, text: str, line: int) -> Iterator[Passage]:
+    for block in prose.blocks(text, line):
+        pieces = list(block.sentences())
+        if len(pieces) > 1 and len(block.text) <= prose.LONGEST:
+            pieces.append((block.line, block.text))
+        for at, piece in pieces:
+            said = " ".join(piece.split())
+            if len(said) <= 2 * prose.LONGEST and len(concepts(said)) > 1:
+                yield Passage(id, file, at, said)
+
+
+class Written:
+    def __init__(self, written: Sequence[Passage], likeness: Likeness) -> None:
+        self._written = written
+        self._likeness = likeness
+        self._shortlist = Shortlist([passage.text for passage in written])
+
+    def compared(self, theme: Theme) -> Theme:
+        """The theme as known already, as an update to what it changes, or with its closest note."""
+        text = theme.wording or wording(theme.lessons)
+        latest = [lesson.text for lesson in reversed(theme.lessons) if lesson.marked]
+        texts = list(dict.fromkeys([text, *latest]))[:_WORDINGS]
+        ranked = self._ranked(texts)
+        changed = None
+        for mean, best, passage in ranked:
+            said = prose.tidy(passage.text)
+            if sum(overrules(one, said) for one in texts) * 2 >= len(texts):
+                changed = changed or (passage, "contradicts")
+            elif best >= SAME and changes_number(text, said):
+                changed = changed or ((passage, "changes a figure in") if best >= SURE * 0.8 else None)
+            elif (best >= SURE or (best >= SAME and mean >= SAME * 0.8)) and not differs(text, said):
+                return theme._replace(note=passage, known=True)
+        if changed:
+            passage, how = changed
+            reason = f"{how} {passage.file}:{passage.line}, which says: {passage.text}"
+            return theme._replace(action="update", note=passage, reason=reason)
+        return theme._replace(note=ranked[0][2] if ranked else None)
+
+    def _ranked(self, texts: list[str]) -> list[tuple[float, float, Passage]]:
+        found = []
+        for at in sorted({at for text in texts for at in self._shortlist.of(text)}):
+            scores = [self._likeness.between(text, self._written[at].text) for text in texts]
+            if max(scores) >= _RELATED:
+                found.append((fmean(scores), max(scores), self._written[at]))
+        return sorted(found, key=lambda one: -one[0])

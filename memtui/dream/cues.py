@@ -1,0 +1,155 @@
+"""How people mark a lesson, and what only looks like one, in English, Korean and Chinese."""
+
+from __future__ import annotations
+
+import re
+
+from memtui.dream.vocabulary import IMPERATIVES
+
+
+def _cue(*patterns: str) -> re.Pattern[str]:
+    # ASCII word boundaries, because Korean particles and Chinese text touch English words.
+    return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII)
+
+
+VERB = "(?:" + "|".join(IMPERATIVES.split()) + r")(?![\w-])"
+
+LESSON_HEADING = _cue(
+    r"\b(?:lessons?|learn(?:ed|t|ings?)|self[- ]?improvements?|corrections?|mistakes?|gotchas?|pitfalls?|til"
+    r"|take-?aways?|notes? to (?:my)?self|(?:to|should) remember|do differently|for next time|standing rules?"
+    r"|rules? of thumb|what went wrong)\b",
+    r"^\W*(?:rules?|remember|preferences?)\W*$",
+    "교훈|배운|배움|깨달|실수|정정|교정|지적|자기 ?개선|주의 ?(?:할|사항|점)|기억할|알게 된",
+    "教训|经验|纠正|学到|踩坑|心得|自我改进|注意事项",
+)
+INSIGHT_HEADING = _cue(
+    r"\b(?:insights?|reflections?|retro(?:spective)?|what worked|improvements?|post-?mortem|feedback)\b",
+    "회고|반성|개선|느낀|인사이트|피드백",
+    "反思|洞察|收获|复盘|改进",
+)
+TODO_HEADING = _cue(
+    r"\b(?:to-?dos?|to do$|next(?! time)|tomorrow|plans?|backlog|action items?|follow-?ups?|agenda|checklist)\b",
+    "할 ?일|내일|다음 (?:단계|작업)|계획",
+    "待办|下一步|明[日天]|计划|后续",
+)
+DREAM_HEADING = _cue(
+    r"\b(?:(?:light|rem|deep) sleep|dream diary|possible lasting|promoted from|memtui)\b", r"^dreams?\b"
+)
+
+LESSON_LABELS = (
+    r"(?:(?:key|main|big|hard|important|new|standing|process|user|human) )?"
+    r"(?:lessons?(?: learn(?:ed|t))?|learn(?:ed|t|ings?)|rules?(?: of thumb)?|corrections?|corrected|gotchas?"
+    r"|take-?aways?|mistakes?|pitfalls?|til|moral|remember|notes? to (?:my)?self|(?:for )?next time|preference"
+    r"|what i learned|self[- ]improvement|going forward|from now on)"
+    r"|(?:핵심 |오늘의 |사용자 )?(?:교훈|배운 ?[것점]|규칙|원칙|정정|교정|지적|실수|주의(?: ?사항)?|기억할 ?[것점])"
+    r"|(?:关键|核心|错误|经验|用户|重要)?(?:教训|纠正|经验|规则|踩坑|切记)"
+)
+INSIGHT_LABELS = (
+    r"(?:key |core )?(?:insights?|reflections?)|note|tip|important|warning|reminder|feedback|회고|메모|피드백"
+    r"|(?:关键|核心)?(?:洞察|反思|收获)|注意"
+)
+
+CORRECTED = _cue(
+    r"\b(?:corrected me|(?:was|got|been) corrected|(?:told|reminded|asked|warned) me (?:again |twice )?"
+    r"(?:not to|never|to (?:always|never|stop)|that)|reminded me|pushed back|called me out|i was wrong)\b",
+    r"^\W*[\[(](?:correction|corrected|lesson)[\])]",
+    "지적(?:받|했|함|하|을)|정정(?:받|해 ?[주줬줌])|바로잡아|혼났",
+    "纠正了?我|被纠正|用户(?:纠正|指出)",
+)
+STANDING = _cue(
+    r"\b(?:from now on|going forward|in (?:the )?future|next time|as a rule|remember (?:to|that)"
+    r"|(?:i|we) (?:always|never|prefer)|we (?:use|don't use|do not use)|in this (?:repo|project|codebase))\b",
+    r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so|should|must|to|you) )(?:always|never) (?!mind)\w+(?<!ed)(?<![^s]s)\b",
+    "앞으로|다음부터|항상|절대|언제나|무조건",
+    "以后|今后|总是|永远|一律|每次都?要|切记|记住",
+)
+ADVICE = _cue(
+    STANDING.pattern,
+    r"\b(?:must(?! have)|mustn't|should(?! have)|shouldn't|make sure|be sure|better to|only ever)\b",
+    r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so) )(?:don't|do not|avoid|stop \w+ing|prefer)\b",
+    rf"(?:^|[,;:.—] ?){VERB}.*\b(?:before|after|when(?:ever)?|instead|rather than|first|otherwise|or else"
+    r"|every time|not|only|unless)\b",
+    rf"^(?:before|after|when(?:ever)?|if)\b[^,]+, {VERB}",
+    r"[가-힣] 것(?:[.!,\s]|$)|[가-힣]야 ?(?:한다|함|해|합니다|된다|됨|돼)|지 ?(?:말|마)|[가-힣]면 안 ?[된됨돼되]|반드시|꼭 |금지|필수"
+    r"|[하쓰두]자(?:[.!]|$)|지 않는다|(?:전에?|후에?|때는?|먼저) .*[가-힣](?:한다|하기)[.!]?$",
+    "必须|务必|一定要|不要|禁止|切勿|应该|记得|[前后时]要|要先|[前后]先",
+)
+EXPLAINS = _cue(
+    r"\b(?:because|otherwise|unless|or else|needs?|requires?|ha(?:s|ve|d) to|turn(?:s|ed) out|caus(?:e[sd]?|ing)"
+    r"|due to|only (?:works|if|when|after)|doesn't|does not|won't|can't|cannot|silently|instead of|breaks|fails"
+    r"|without|so that|until)\b",
+    rf"^{VERB}",
+    "때문|필요|않으면|안 하면|없으면|[가-힣]야 |원인|려면",
+    "因为|否则|需要|导致|不能|不会|才能|原因",
+)
+TROUBLE = _cue(
+    r"\b(?:again|forgot|fail(?:ed|ing|ure)?|broke(?:n)?|bit (?:me|us)|lost|wasted|crash(?:ed)?|hung|missed|wrong"
+    r"|stale|errors?|tim(?:ed|ing) out|didn't|wasn't|hadn't|couldn't|had to|same|rejected|flak[ye]d?|stuck)\b",
+    "또 |다시|실패|깜빡|잊|오류|에러|깨[지져졌짐]|빠[뜨트]|누락|안 ?[돼됨됐]|문제|바람에",
+    "又|再次|忘|失败|报错|丢失|问题",
+)
+ACCOUNT = _cue(
+    r"\b(?:(?:fail(?:s|ed|ing)?|errors?|broke|breaks|crash(?:es|ed)|hangs?|happen(?:s|ed)) (?:\w+ ){0,4}"
+    r"(?:because|due to|since|unless|without)|root cause|caused by|the (?:fix|cause|problem|issue|culprit) (?:is|was)"
+    r"|fixed (?:it |this )?by|turn(?:s|ed) out|(?:needs?|has|have) to be|must be|only works|requires)\b",
+    "때문에|원인은|해야 (?:합니다|한다|했)|필요합니다",
+    "原因是|是因为|导致|需要先|必须先",
+)
+
+RESOLVED = _cue(
+    r"\b(?:resolved|no longer|not (?:\w+ ){1,4}any ?more|for good|permanent(?:ly)? fix(?:ed)?|obsolete"
+    r"|fixed (?:upstream|permanently|properly|at the (?:root|source))|(?:is|are|now|finally|been) fixed"
+    r"|(?:is|are) gone|(?:dropp?(?:ed)?|removed?) the workaround|superseded)\b|n't (?:\w+ ){1,4}any ?more",
+    r"^\W*(?:fixed|solved|closed)\W*[:：\]]",
+    "해결(?:됨|됐|되었|된| ?완료)|해결[.:]?$|더 ?이상|이제는? .*(?:필요 ?없|않아도|안 해도)|(?:근본|완전히?|영구).{0,6}(?:해결|수정)",
+    "已(?:经|彻底)?(?:解决|修复)|不再|彻底(?:解决|修复)",
+)
+UNRESOLVED = _cue(
+    r"\b(?:not|never|until|once|unless|if|be|isn't|wasn't|hasn't) (?:\w+ ){0,2}(?:resolved|fixed)\b|\bstill\b",
+    r"\b(?:resolved|fixed) (?:it |this )?(?:by|with|after)\b|\b(?:for now|temporar)",
+    "미해결|아직|임시|未解决|未修复|仍然|暂时",
+)
+FIXED = _cue(
+    r"\b(?:fixed|solved|patched|replaced|retired|decommissioned|(?:switched|migrated|moved) (?:off|away|from))\b",
+    "고쳤|해결했|해결함|수정 ?완료|교체(?:했|함)|修复了|解决了|替换了",
+)
+
+STATUS = _cue(
+    r"\bheartbeat|\b(?:all|everything) (?:is |looks )?(?:good|green|clear|quiet|fine|ok|normal|pass\w*)\b",
+    r"\b(?:ok|done|complete[d]?|passed|passing|green|healthy|succeeded|success(?:ful(?:ly)?)?)\W*(?:\(.*\))?$",
+    r"\b\d+ ?/ ?\d+\b|\d ?(?:→|->) ?\d|\b\d+ (?:\w+ )?(?:tests?|passed|failed|unread|new|errors?|warnings?)\b",
+    r"\bno (?:new|issues?|errors?|alerts?|changes?|problems?|incidents?|action|regressions?)\b|\bnothing\b",
+    r"\b(?:commit(?:ted)?:? `?[0-9a-f]{7,})|^\W*(?:status|generated|updated|time|date|duration|uptime)\b\W*:",
+    r"\b\d{1,2}(?::\d\d)? ?[ap]m\b|^[✅✔☑]",
+    r"이상 ?(?:없|무)|특이 ?사항|(?:정상|완료|통과|성공)\W*$",
+    r"无异常|(?:正常|完成|通过|成功|全绿)\W*$",
+)
+EMPTY = _cue(
+    r"^\W*(?:none|nothing|n/?a|nil|tbd|todo|no (?:new |major )?(?:lessons?|corrections?|mistakes?|learnings?))"
+    r"(?: (?:new|today|yet|so far|to (?:report|add|note|record)|notable|of note|this \w+|recorded|logged))*\W*$",
+    r"^\W*(?:오늘은? |특별히 |딱히 |해당 )*(?:없음|없다|없었\w*)\W*$|^\W*(?:今[日天])?(?:暂?无|没有)[^，,]{0,6}$",
+    r"^[(\[<{_].*[)\]>}_]$|\{\{.*\}\}|\b(?:fill (?:this )?in|goes here|(?:add|write) .{0,30} here)\W*$",
+)
+METADATA = _cue(
+    r"^\W*(?:session[ _-]?(?:key|id)?|message[ _-]?id|sender|chat[ _-]?id|channel|source|model|timestamp)\W*[:=]",
+    r"untrusted metadata|conversation info|new session (?:was )?started|^[{}\]]|^\[[{\"]|^\"\w+\":",
+    r"\[memtui\]|^\[\d+(?:#[\d,# -]+)?\] |«.*»",
+    r"^candidate:|^(?:confidence|evidence|recalls):|\[(?:score|confidence)=\d|\b\d+ of \d+ (?:days|recalls|contexts)\b",
+)
+PLATITUDE = _cue(
+    r"\b(?:(?:is|are) (?:\w+ )?(?:important|valuable|key|essential|useful|powerful|good|great|simple|hard)"
+    r"|matters?|works(?: well)?|pays? off|be (?:more )?careful)\s*(?:$|[.!—:-])",
+    "중요(?:하다|함)|很重要|至关重要|更重要|是关键|核心竞争力|未来",
+)
+DEPENDENT = _cue(
+    r"^(?:it|its|this|that|these|those|they|same|again|also|and|but|so|still|yes|no|nope|ditto)\b",
+    r"\b(?:again|today|yesterday|this (?:morning|time)|as before|i|me|my|(?:second|third|fourth) time)\b",
+    "^(?:또|그|이것|이거|역시)|오늘|어제|이번에|^(?:这|那|又|它)|今天|昨天",
+)
+LEANS = _cue(r"^(?:\w+ ){0,2}(?:it|this|that|them|those)\b", "^(?:그|이것|이거|这|那|它)")
+SENTENCE = _cue(
+    r"\b(?:is|are|was|has|have|the|an?|not|no|only|every|each|by|if|when|than)\b|n't\b|^(?:\S+ ){1,4}[a-z]{2,}[^s\W]s \w",
+    r"[가-힣][은는이가을를] |[다함됨음임][.!]?$",
+    "[是会在没不要把]",
+)
+OPENS_SENTENCE = _cue(VERB, r"always|never|don't|the|an?|we|when|if|before|after|for|in|only")

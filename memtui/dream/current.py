@@ -1,0 +1,63 @@
+"""The files as they are now, which may differ from what the last dream read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from memtui.dream import compare, light, prunes
+from memtui.dream.model import Lesson, Passage, Sighting
+from memtui.errors import BadInput
+from memtui.notes.notebook import Notebook
+from memtui.scope import Scope
+
+
+class Current:
+    """Lasts one call of the queue, and reads a file only when asked about it."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._lessons: dict[str, list[Lesson]] = {}
+
+    def still_written(self, passage: Passage) -> bool:
+        return passage.text in self._passages[passage.id]
+
+    def sightings(self, evidence: Sequence[Lesson]) -> tuple[Sighting, ...]:
+        return tuple(map(self._sighting, evidence))
+
+    def _sighting(self, lesson: Lesson) -> Sighting:
+        if lesson.kind != "log":
+            return Sighting(lesson, "there", lesson.line)
+        # The log may have been renamed or archived, which keeps its day.
+        sources = [
+            source for source in self._logs if source.day == lesson.day or source.name == lesson.source
+        ]
+        found = [
+            now for source in sources for now in self._read(source) if now.fingerprint == lesson.fingerprint
+        ]
+        if not found:
+            return Sighting(lesson, "gone", lesson.line)
+        now = min(found, key=lambda now: (now.source != lesson.source, abs(now.line - lesson.line)))
+        moved = lesson._replace(source=now.source, line=now.line)
+        return Sighting(moved, "there" if moved == lesson else "moved", now.line)
+
+    def _read(self, source: light.Source) -> list[Lesson]:
+        if source.name not in self._lessons:
+            self._lessons[source.name] = []
+            with suppress(OSError, BadInput):
+                self._lessons[source.name] = source.read() or []
+        return self._lessons[source.name]
+
+    @cached_property
+    def _logs(self) -> list[light.Source]:
+        return light.log_sources(self._scope)[0]
+
+    @cached_property
+    def _passages(self) -> dict[str, set[str]]:
+        notebook = self._scope.part(Notebook)
+        texts = defaultdict(set)
+        for passage in (*compare.passages(notebook), *map(prunes.content, notebook.list())):
+            texts[passage.id].add(passage.text)
+        return texts

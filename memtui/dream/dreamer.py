@@ -1,0 +1,108 @@
+"""One dream: light sleep, REM, the comparison with the notes, and the diary entry."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import date
+
+from memtui.dream import compare, light, records, rem
+from memtui.dream.claude import Claude
+from memtui.dream.diary import Diary, Night
+from memtui.dream.likeness import Likeness
+from memtui.dream.model import DiaryEntry, Lesson, Theme, fingerprint
+from memtui.dream.prunes import find_prunes
+from memtui.dream.queue import Queue
+from memtui.dream.rewordings import Decided, with_ids
+from memtui.errors import Busy
+from memtui.notes.notebook import Notebook
+from memtui.scope import Scope
+from memtui.store import dreams as rows
+from memtui.store import handovers
+from memtui.store.locks import lock
+from memtui.text.days import local_day
+
+
+@contextmanager
+def alone(scope: Scope, name: str) -> Iterator[None]:
+    """Refuse to overlap another dream that goes by this name."""
+    scope.db.require_writable()
+    with ExitStack() as held:
+        try:
+            held.enter_context(lock(scope.locations.home, name))
+        except Busy:
+            raise Busy("another dream is running, so this one did not start") from None
+        yield
+
+
+class Dreamer:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def dream(self, day: date | None = None) -> DiaryEntry:
+        """Fill the queue from everything up to `day`, or from everything. Raises Busy if a dream is running."""
+        with alone(self._scope, f"dream {self._scope.project.key}"):
+            return self._dream(day)
+
+    def _dream(self, day: date | None) -> DiaryEntry:
+        scope, key = self._scope, self._scope.project.key
+        claude = Claude(scope) if scope.settings.model.dream else None
+        staging = light.stage(scope, day, claude.read if claude else None)
+        themes = self._themes(staging.lessons, day, claude)
+        before = [records.theme_from(data) for data in rows.themes(scope.db, key)]
+        themes = with_ids(themes, before, key)
+        queue = scope.part(Queue)
+        if claude:
+            waiting = {one.id: one for one in queue.standing(themes) if one.status == "waiting" and one.gates}
+            themes = [
+                t._replace(wording=claude.word(waiting[t.id])) if t.id in waiting else t for t in themes
+            ]
+        rows.put_themes(scope.db, key, map(records.stored_theme, themes), dreamt=True)
+        if themes:
+            scope.remember_project()
+        approved, notices = queue.approve_unattended() if scope.settings.dream.auto_approve else ([], [])
+        notices += [*map(str, staging.problems), *(claude.notices if claude else ())]
+        night = Night(day or date.today(), staging, queue.standing(themes), approved, notices)
+        return scope.part(Diary).write(night, claude.tokens if claude else 0)
+
+    def _themes(self, lessons: list[Lesson], day: date | None, claude: Claude | None) -> list[Theme]:
+        scope = self._scope
+        notebook = scope.part(Notebook)
+        passages = compare.passages(notebook)
+        decisions = rows.decisions(scope.db, scope.project.key)
+        # Notes are left out of the weights, so that approving a theme cannot regroup the others.
+        likeness = Likeness(lesson.text for lesson in lessons)
+        settle = (lambda pairs: claude.settle(pairs, lessons)) if claude else None
+        written, decided = compare.Written(passages, likeness), Decided(decisions, likeness)
+        latest = max((lesson.day for lesson in lessons), default=date.min)
+        tasks = self._handed_over(day)
+        themes = [
+            written.compared(theme)._replace(
+                akin=decided.akin(theme),
+                idle_days=(latest - theme.lessons[-1].day).days,
+                tasks=_tasks_of(theme.lessons, tasks),
+            )
+            for theme in rem.find_themes(lessons, likeness, settle)
+        ]
+        notes = notebook.list()
+        among_notes = Likeness(note.body for note in notes)
+        return themes + find_prunes(notes, lessons, among_notes, scope.project.root, day or date.today())
+
+    def _handed_over(self, until: date | None) -> dict[str, set[tuple[str, str]]]:
+        """The tasks that each step or `file:line` was quoted for. One task in one session counts once."""
+        tasks = defaultdict(set)
+        for given in handovers.of_project(self._scope.db, self._scope.project.key):
+            if given.helpful is False or (until and local_day(given.time) > until):
+                continue
+            for source in given.sources:
+                lines = [f"{source.id.rpartition(':')[0]}:{line}" for line in source.cited]
+                for place in lines if source.kind == "log" else source.step_ids:
+                    if source.helpful is not False and source.project == self._scope.project.key:
+                        tasks[place].add((fingerprint(given.task), given.session))
+        return tasks
+
+
+def _tasks_of(lessons: Sequence[Lesson], tasks: dict[str, set[tuple[str, str]]]) -> tuple[str, ...]:
+    places = (lesson.step or f"{lesson.source}:{lesson.line}" for lesson in lessons)
+    return tuple(task for task, _ in sorted({given for place in places for given in tasks.get(place, ())}))

@@ -1,0 +1,106 @@
+"""How alike two statements are, and which are worth comparing at all."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from memtui.dream.concepts import common, concepts, is_fragment, names
+
+SAME = 0.36  # two marked lessons at least this alike say the same thing
+SURE = 0.55  # alike enough to need no other sign
+
+# Rarity is judged as if this many other statements had been read, or three logs would have no rare word.
+_UNSEEN = 150
+_COMMON_SHARE = 0.4
+_FRAGMENT_SHARE = 0.6
+_NAME_BOOST = 1.3
+# These bound the work for each statement, which keeps a dream linear in the number of lessons.
+_LOOKED_UP = 8
+_NEAREST = 24
+_SHORTLIST = 24
+
+
+class Likeness:
+    """Weighs each concept by how rare it is among `texts`."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        distinct = set(texts)
+        self._total = len(distinct) + _UNSEEN
+        self._seen = Counter(concept for text in distinct for concept in concepts(text))
+        self._weighed: dict[str, tuple[dict[str, float], float]] = {}
+
+    def between(self, one: str, other: str) -> float:
+        """0 to 1. One shared word is only a shared topic, however rare."""
+        (a, total_a), (b, total_b) = self._weigh(one), self._weigh(other)
+        shared = a.keys() & b.keys()
+        telling = sum(0.5 if c in common() or is_fragment(c) else 1 for c in shared)
+        if telling < 2 and not (shared and len(shared) == min(len(a), len(b)) > 1 and telling > 1):
+            return float(one == other)
+        weight = math.fsum(max(a[concept], b[concept]) for concept in shared)
+        # Leaning to the shorter one lets a terse rule match the same rule with its story.
+        return min(1.0, float(weight / (min(total_a, total_b) ** 0.6 * max(total_a, total_b) ** 0.4)))
+
+    def coverage(self, text: str, by: str) -> float:
+        """The share of `text` that `by` has too."""
+        weights, total = self._weigh(text)
+        return math.fsum(weights.get(concept, 0) for concept in concepts(by)) / (total or 1)
+
+    def _weigh(self, text: str) -> tuple[dict[str, float], float]:
+        if (known := self._weighed.get(text)) is None:
+            named = names(text)
+            weights = {c: self._rarity(c) * (_NAME_BOOST if c in named else 1) for c in concepts(text)}
+            known = self._weighed[text] = weights, sum(weights.values())
+        return known
+
+    def _rarity(self, concept: str) -> float:
+        # A lesson's own repeats must not make its words look common, so the first few are free.
+        rarity = math.log(1 + self._total / max(self._seen[concept], 4))
+        if concept in common():
+            return rarity * _COMMON_SHARE
+        return rarity * _FRAGMENT_SHARE if is_fragment(concept) else rarity
+
+
+class Shortlist:
+    """Finds the few of `texts` that share rare words with a statement."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._holding: dict[str, list[int]] = defaultdict(list)
+        for at, text in enumerate(texts):
+            for concept in concepts(text):
+                self._holding[concept].append(at)
+
+    def of(self, text: str, near: int | None = None) -> list[int]:
+        """Positions in `texts`. Of a frequent word's holders, only those around `near` are looked at."""
+        query = sorted((c for c in concepts(text) if c in self._holding), key=lambda c: len(self._holding[c]))
+        query = [concept for concept in query if near is None or self._holding[concept] != [near]][
+            :_LOOKED_UP
+        ]
+        pool: set[int] = set()
+        for concept in query:
+            holders = self._holding[concept]
+            middle = len(holders) if near is None else bisect_left(holders, near)
+            pool.update(holders[max(middle - _NEAREST, 0) : middle + _NEAREST])
+        wanted = set(concepts(text))
+        found = sorted(
+            at for at in pool if at != near and len(wanted.intersection(concepts(self._texts[at]))) > 1
+        )
+        if len(found) <= _SHORTLIST:
+            return found
+        scores = self._bm25.get_batch_scores(query, found)
+        return [at for _, at in sorted(zip(scores, found, strict=True), reverse=True)[:_SHORTLIST]]
+
+    @cached_property
+    def _bm25(self) -> Any:
+        import numpy
+        from rank_bm25 import BM25Plus
+
+        # Okapi's variant scores zero or less in a small corpus.
+        ranker = BM25Plus([concepts(text) for text in self._texts], delta=0)
+        ranker.doc_len = numpy.array(ranker.doc_len)  # or it converts the whole list for every query
+        return ranker

@@ -1,0 +1,175 @@
+"""REM: group lessons into themes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
+from statistics import fmean
+
+from memtui.dream import cues
+from memtui.dream.concepts import common, concepts, names
+from memtui.dream.likeness import SAME, SURE, Likeness, Shortlist
+from memtui.dream.model import Lesson, Theme
+from memtui.dream.stance import opposed
+
+Pair = tuple[str, str]
+Settle = Callable[[list[Pair]], dict[Pair, bool]]
+
+_BORDERLINE = 0.2
+# Two groups join when their members are, on average, this share of SAME alike. It stops chains.
+_COHESION = 0.6
+_COMPARED = 8  # members of a large group that speak for it
+_TEMPLATE_DAYS = 5
+
+
+def find_themes(lessons: Sequence[Lesson], likeness: Likeness, settle: Settle | None = None) -> list[Theme]:
+    """Themes without ids, each with at least one marked lesson. `settle` decides borderline pairs."""
+    return _Rem(lessons, likeness).themes(settle)
+
+
+def same_advice(likeness: Likeness, one: str, other: str) -> bool:
+    return likeness.between(one, other) >= SAME and not differs(one, other)
+
+
+def differs(one: str, other: str) -> bool:
+    return opposed(one, other) or _swaps_subject(one, other)
+
+
+def _swaps_subject(one: str, other: str) -> bool:
+    """`Lint before each commit` and `test before each commit` share a frame, and are two lessons."""
+    a, b = concepts(one), concepts(other)
+    only_a, only_b = set(a) - set(b) - common(), set(b) - set(a) - common()
+    if not only_a or not only_b:
+        return False
+    edits = SequenceMatcher(None, one.lower().split(), other.lower().split()).get_opcodes()
+    changed = [max(i2 - i1, j2 - j1) for tag, i1, i2, j1, j2 in edits if tag != "equal"]
+    short = len(set(a) & set(b) - common()) <= 2
+    named = bool(only_a & names(one) and only_b & names(other)) and not names(one) & names(other)
+    return len(changed) == 1 and changed[0] <= 2 and (short or named)
+
+
+class _Rem:
+    """Works on wordings: lessons with one fingerprint are one wording, said several times."""
+
+    def __init__(self, lessons: Sequence[Lesson], likeness: Likeness) -> None:
+        said: dict[tuple[str, bool], list[Lesson]] = defaultdict(list)
+        for lesson in sorted(lessons, key=_order):
+            said[lesson.fingerprint, lesson.mark == "resolved"].append(lesson)
+        self._said = [same for same in said.values() if not _is_template(same)]
+        self._texts = [same[0].text for same in self._said]
+        self._marked = {at for at, same in enumerate(self._said) if any(lesson.marked for lesson in same)}
+        self._likeness = likeness
+        shortlist = Shortlist(self._texts)
+        self._near = {
+            at: [(self._alike(at, other), other) for other in shortlist.of(self._texts[at], at)]
+            for at in sorted(self._marked)
+        }
+        self._settled: dict[Pair, bool] = {}
+
+    def themes(self, settle: Settle | None) -> list[Theme]:
+        pairs = {
+            (min(a, b), max(a, b)): score
+            for a, near in self._near.items()
+            for score, b in near
+            if b in self._marked and score >= _BORDERLINE
+        }
+        if settle:
+            doubtful = sorted((abs(score - SAME), pair) for pair, score in pairs.items() if score < SURE)
+            self._settled = settle(
+                [self._pair(*pair) for _, pair in doubtful if not opposed(*self._pair(*pair))]
+            )
+        groups = self._grouped(pairs)
+        support = self._support(groups)
+        return [self._theme(group, support[number]) for number, group in enumerate(groups)]
+
+    def _pair(self, a: int, b: int) -> Pair:
+        return self._texts[min(a, b)], self._texts[max(a, b)]
+
+    def _alike(self, a: int, b: int) -> float:
+        return self._likeness.between(self._texts[a], self._texts[b])
+
+    def _judged(self, a: int, b: int) -> float:
+        verdict = self._settled.get(self._pair(a, b))
+        return self._alike(a, b) if verdict is None else SURE * verdict
+
+    def _grouped(self, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
+        group_of = {at: [at] for at in sorted(self._marked)}
+        for score, a, b in sorted(((self._judged(a, b), a, b) for a, b in pairs), reverse=True):
+            if score < SAME * _COHESION:
+                break
+            one, other = sorted((group_of[a], group_of[b]), key=len, reverse=True)
+            if one is not other and self._belong_together(one, other, score):
+                one += other
+                group_of.update(dict.fromkeys(other, one))
+        return [group for at, group in group_of.items() if group[0] == at]
+
+    def _belong_together(self, one: list[int], other: list[int], best: float) -> bool:
+        across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
+        mean = fmean(self._judged(a, b) for a, b in across)
+        # A weaker link will do when several members of a group vouch for it.
+        if mean < (SAME * _COHESION if best >= SAME else SAME * 0.75) or (best < SAME and len(across) < 2):
+            return False
+        return not any(
+            differs(*pair) and not self._settled.get(pair) for pair in (self._pair(*p) for p in across)
+        )
+
+    def _support(self, groups: list[list[int]]) -> dict[int, list[int]]:
+        """Each unmarked wording goes to the one group that it is most like, if any."""
+        best: dict[int, tuple[float, int]] = {}
+        for number, group in enumerate(groups):
+            for score, other in (found for member in group for found in self._near[member]):
+                if other not in self._marked and score > best.get(other, (0, 0))[0]:
+                    best[other] = score, number
+        support = defaultdict(list)
+        for other, (score, number) in best.items():
+            if self._supports(other, groups[number], score):
+                support[number].append(other)
+        return support
+
+    def _supports(self, other: int, group: list[int], score: float) -> bool:
+        text, same = self._texts[other], self._said[other]
+        if same[0].mark == "resolved" or score < SAME:
+            return False
+        # Mentioning a lesson's subject is not repeating it, unless the line tells of trouble or a cause.
+        if score < SURE and not (cues.TROUBLE.search(text) or cues.EXPLAINS.search(text)):
+            return False
+        return not any(differs(text, self._texts[member]) for member in group[:_COMPARED])
+
+    def _theme(self, group: list[int], support: list[int]) -> Theme:
+        lessons = sorted((lesson for at in (*group, *support) for lesson in self._said[at]), key=_order)
+        return Theme("", tuple(lessons), hold=self._overtaken(group, lessons))
+
+    def _overtaken(self, group: list[int], lessons: list[Lesson]) -> str:
+        """Why the theme no longer holds: something later resolves or contradicts it."""
+        last = max((lesson for lesson in lessons if lesson.mark != "fixed"), key=_order)
+        is_rule = any(cues.ADVICE.search(lesson.text) for lesson in lessons if lesson.marked)
+        for member in group:
+            for score, other in self._near[member]:
+                later = self._said[other][-1]
+                if _order(later) <= _order(last) or other in group:
+                    continue
+                place = f"on {later.day} ({later.source}:{later.line})"
+                if later.mark == "resolved" and score >= SAME * 0.75:
+                    return f"marked resolved {place}"
+                if later.mark == "fixed" and score >= SAME and not is_rule and later.day > last.day:
+                    return f"marked resolved {place}"
+                if later.marked and score >= SURE and opposed(self._texts[member], later.text):
+                    return f"contradicted {place}"
+        return ""
+
+
+def _is_template(same: list[Lesson]) -> bool:
+    """People reword what they repeat. The very same line on many days is a form that gets filled in."""
+    days = len({lesson.day for lesson in same})
+    if not any(lesson.marked for lesson in same):
+        return days >= 3
+    if days < _TEMPLATE_DAYS or any(lesson.mark == "correction" for lesson in same):
+        return False
+    flagged = any(lesson.mark in ("label", "heading") for lesson in same)
+    text = same[0].text
+    return not (flagged and (cues.ADVICE.search(text) or cues.EXPLAINS.search(text)))
+
+
+def _order(lesson: Lesson) -> tuple[object, ...]:
+    return lesson.day, lesson.source, lesson.line, lesson.mark == "resolved"

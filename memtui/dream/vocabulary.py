@@ -1,0 +1,204 @@
+"""Words that mean the same in software work, in English, Korean and Chinese.
+
+People reword what they repeat, and no model is at hand offline. Each line is one concept, named by its
+first word. English words match by stem, `a_b` is a phrase, and Korean entries match the start of a word.
+"""
+
+SYNONYMS = """
+deploy deployment redeploy ship rollout roll_out 배포 部署 上线
+release publish 릴리스 릴리즈 출시 发布
+migration migrate 마이그레이션 迁移
+test testing pytest unittest 테스트 测试 单测
+run ran execute invoke rerun 실행 돌리 돌려 돌린 돌릴 돌렸 运行 执行 跑
+build built rebuild rebuilt compile recompile 빌드 컴파일 构建 编译
+check verify confirm validate inspect ensure double_check 확인 검증 점검 검사 체크 检查 验证 确认 校验
+remove delete erase drop 삭제 제거 지우 지워 지운 지울 지웠 删除 移除 删掉
+clear flush purge invalidate wipe clean bust 비우 비워 비운 비울 비웠 초기화 무효화 清除 清理 清空
+cache 캐시 缓存
+restart reboot bounce relaunch reload 재시작 재기동 재부팅 리스타트 重启
+start launch boot startup 시작 기동 启动
+stop halt kill terminate shutdown 중지 종료 중단 停止
+config configuration configure setting 설정 구성 配置 设置
+environment env 환경 环境
+variable var 변수 变量
+database db 데이터베이스 디비 数据库
+directory folder dir 디렉터리 디렉토리 폴더 目录 文件夹
+repository repo 저장소 레포 仓库
+dependency dep package library lib 의존성 패키지 라이브러리 依赖
+install reinstall installation 설치 安装
+upgrade bump 업그레이드 升级
+update refresh 업데이트 갱신 更新
+change modify edit alter touch tweak 변경 수정 편집 바꾸 바꿔 바꾼 바꿀 바꿨 바뀌 바뀐 고치 고쳐 고친 고칠 修改 改动
+generate regenerate regen codegen autogenerate 생성 재생성 生成
+fail failure error crash break broke broken exception 실패 오류 에러 깨지 깨진 깨져 깨졌 失败 错误 报错 崩溃
+flaky flake flakiness intermittent sporadic 간헐 불안정 偶发 不稳定
+hang hung stall freeze froze stuck 멈추 멈춘 멈춤 멈춰 멈췄 卡住 卡死
+timeout time_out timed_out times_out timing_out 타임아웃 超时
+retry retried 재시도 重试
+backoff back_off 백오프 退避
+throttle rate_limit rate_limited rate_limits rate_limiting ratelimit 429 限流
+limit cap maximum max quota ceiling 제한 한도 최대 限制 上限
+secret credential password 비밀번호 시크릿 비밀 密钥 密码 凭证
+token 토큰 令牌
+auth authentication authenticate login log_in sign_in 인증 로그인 认证 登录
+permission privilege 권한 权限
+expire expiry expiration 만료 过期
+certificate cert 인증서 证书
+log logging 로그 日志
+commit 커밋 提交
+push 푸시 푸쉬 推送
+merge 머지 병합 合并
+branch 브랜치 分支
+rebase 리베이스
+pr pull_request pull_requests merge_request
+review 리뷰 검토 审查 评审
+rollback roll_back rolled_back revert 롤백 回滚
+backup back_up backed_up snapshot 백업 备份
+production prod 프로덕션 운영 生产
+staging 스테이징 预发
+local locally 로컬 本地
+server 서버 服务器
+service 서비스 服务
+container 컨테이너 容器
+docker 도커
+image picture photo 이미지 사진 图片 镜像
+file 파일 文件
+path 경로 路径
+port 포트 端口
+request 요청 请求
+response reply answer respond 응답 답변 응대 响应 回复
+message msg 메시지 메세지 消息
+email mail e_mail 이메일 메일 邮件
+notify notification alert 알림 通知 告警
+query 쿼리 查询
+index indices 인덱스 索引
+table 테이블
+column field 컬럼 칼럼 필드 字段
+schema 스키마
+transaction 트랜잭션 事务
+connection connect 커넥션 연결 접속 连接
+lock 잠금 锁
+lockfile lock_file
+queue 队列
+worker 워커
+job task 작업 任务
+script 스크립트 脚本
+command cmd 명령어 명령 命令
+flag option 플래그 옵션 选项
+argument arg parameter param 인자 파라미터 매개변수 参数
+function func method 함수 메서드 函数
+version 버전 版本
+pin pinned 고정 锁定
+lint linter 린트 린터
+format formatter formatting 포맷 형식 格式
+document documentation doc 문서 文档
+comment 주석 注释
+timezone time_zone time_zones tz 타임존 시간대 时区
+timestamp datetime 타임스탬프 时间戳
+date 날짜 日期
+encoding encode charset 인코딩 编码
+memory ram 메모리 内存
+disk 디스크 磁盘
+duplicate dup dupe twice dedupe deduplicate 중복 重复
+idempotent idempotency idempotence 멱등 幂等
+parallel concurrent concurrently simultaneous simultaneously 병렬 동시 并行 并发
+serial serially sequential sequentially one_at_a_time 순차 직렬 串行
+batch chunk 배치 批量 分批
+paginate pagination paging 페이지네이션 페이징 分页
+mock stub fake 모킹
+manual manually by_hand hand 수동 직접 손으로 手动 手工
+automatic automatically auto 자동 自动
+ask approval approve sign_off 승인 물어 허락 询问 批准
+short brief concise terse 짧 간결 简短 简洁
+large big huge 대용량
+small tiny 작게 작은
+slow sluggish 느리 느려 느린 느림
+stale outdated out_of_date old 오래된
+empty blank 비어
+null none nil
+missing absent 누락 缺少 缺失
+store save persist 저장 保存 存储
+send sent 전송 발송 보내 보낸 보낼 보냈 发送
+write wrote written 작성 写入
+read 읽 读取
+load 로드 로딩 加载
+upload 업로드 上传
+download 다운로드 下载
+wait sleep 대기 기다 等待
+add 추가 添加
+increase raise higher 늘리 늘려 늘린 늘릴 增加 调大
+decrease reduce lower 줄이 줄여 줄인 줄일 减少 调小
+enable turn_on turned_on 활성화 켜 켠 켤 启用 开启
+disable turn_off turned_off 비활성화 끄 꺼 끈 끌 禁用 关闭
+include 포함 包含
+exclude 제외 排除
+integer int 정수 整数
+float floating 부동소수 浮点
+money currency monetary 금액 金额
+payment 결제 支付
+user 사용자 유저 用户
+customer 고객 客户
+data 데이터 数据
+code 코드 代码
+korean 한국어 한글
+english 영어 英文
+chinese 중국어 中文
+friday 금요일 周五
+weekend 주말 周末
+webhook 웹훅
+proxy 프록시 代理
+header 헤더
+cron crontab 크론
+redis 레디스
+"""
+
+# Concepts that turn up in any log, so that sharing one says little.
+COMMON = """
+run check fail change add update start file code data job user work make set get go time new first last next
+one two good bad right wrong way thing issue problem fix need keep try take put give look see say find found
+call show turn come back out up down off over only still even more less most much many well same other each
+every own long today day week minute hour morning afternoon real actual instead rather help want like know
+lose lost cost spent forget forgot miss happen cause step end part case result project stuff important careful
+"""
+
+# Words that shape a sentence and say nothing about its subject.
+FILLER = """
+always never must not no don doesn didn isn aren wasn weren won cannot shouldn mustn couldn wouldn hadn hasn
+haven use prefer please sure remember note lesson learn learned learnt now yet else otherwise because since
+without until unless whenever anything everything something nothing anymore really ever yesterday tomorrow
+avoid via per etc ok okay let may might shall got went did done made took said told earlier later
+through during while once apparently turns again reminded reminder corrected
+"""
+
+KOREAN_FILLER = """
+것 거 게 수 등 때 전 후 뒤 중 시 더 또 안 못 꼭 잘 좀 이 그 저 및 말 할 한 하 해 함 됨 된 될 되 돼 있 없 않 다 걸 건 번 먼저
+항상 반드시 절대 다시 오늘 어제 내일 이번 다음 앞으로 그리고 그래서 하지만 때문 경우 대신 말고 금지 필요 필수 사용 교훈 무조건
+이후 이전 직전 직후 없이 않는 않으 않고 않았 있다 없다 있음 없음 하지 해야 한다 된다 했다 하면 하고 하기 하는 쓰 써 쓴 쓸 위해 대해 같 마
+"""
+KOREAN_ENDINGS = """
+은 는 이 가 을 를 에 의 도 만 로 와 과 랑 으로 에서 에게 한테 부터 까지 보다 처럼 마다 이나 라도 에는 에도 에선 에서는 에서도 으로는 로는
+으로만 로만 에만 에서만 들 들은 들이 들을 이다 이라 이라서 이고 이면 였다 이었다 임 다 고 면 서 야 자 기 음 지 게 며 요 으면 는다 는데 어서 아서
+어야 아야 었다 았다 었음 았음 습니다 세요 한다 하다 하고 하면 하기 하는 하지 하자 하게 하며 하여 하라 하니 하도록 하려면 하세요 합니다 해 해서 해야
+해야함 해야한다 해라 해줘 해요 했다 했고 했음 했는데 했더니 했습니다 함 할 한 할것 할때 된다 되다 되고 되면 되는 되지 되어 되도록 됩니다 돼 돼서 돼야
+됐다 됐음 되었다 됨 된 될 시킨다 시켜야 시킬 시키면 전에 후에
+"""
+
+CHINESE_FILLER = """
+必须 需要 应该 一定 不要 不能 不得 不应 禁止 避免 总是 务必 记得 记住 之前 之后 以后 今天 昨天 因为 所以 否则 但是 然后 可以 使用 已经 时候
+这个 那个 一个 没有 进行 导致 教训 每次 永远 的 了 是 在 和 与 或 就 都 也 又 再 要 先 把 被 会 不 别 用 前 后 时 才 我 你 它 这 那 请 很 得 有 给 从
+"""
+
+OPPOSITES = """
+enable:disable increase:decrease parallel:serial include:exclude add:remove keep:remove manual:automatic
+large:small short:long sync:async absolute:relative uppercase:lowercase tab:space public:private allow:block
+"""
+
+IMPERATIVES = """
+add allow apply ask avoid back batch build bump call cap check clean clear close commit compare confirm
+convert copy create delete deploy disable do double-check drop edit enable ensure escape exclude export flush
+format generate give include increase install invalidate keep kill leave let limit lint load lock log look
+lower make merge migrate mock move normalise normalize open pass pin prefer pull push put quote raise read
+rebase rebuild reduce refresh regenerate reload remember remove rename reply reset restart retry return review
+rotate run save send set ship skip sort split squash start stop store strip switch tag take tell test treat
+turn update upgrade use validate verify wait warm wrap write
+"""

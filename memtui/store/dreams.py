@@ -1,0 +1,135 @@
+"""Staged lessons, themes, decisions and the diary. Records are kept as the JSON that `dream` hands in."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from memtui.store.database import Database
+
+Kind = Literal["approve", "reject", "snooze", "merge", "drop"]
+
+_TRAJECTORY = "(SELECT key FROM trajectories WHERE id = ? AND project = ?)"
+
+
+class Staged(NamedTuple):
+    source: str
+    stamp: str
+    trajectory: str
+    lessons: str
+
+
+class Quoting(NamedTuple):
+    """A record, and the ids of the trajectories whose words it holds."""
+
+    data: str
+    trajectories: frozenset[str]
+
+
+class StoredTheme(NamedTuple):
+    id: str
+    recalls: int | None
+    record: Quoting
+
+
+class Decision(NamedTuple):
+    kind: Kind
+    fingerprint: str
+    text: str
+    detail: str = ""
+    trajectory: str = ""
+    change: int = 0
+
+
+class StoredEntry(NamedTuple):
+    digest: str
+    data: str
+    themes: list[str]
+
+
+def staged(db: Database, project: str) -> dict[str, Staged]:
+    rows = db.rows("SELECT source, stamp, lessons FROM staged WHERE project = ?", (project,))
+    return {row["source"]: Staged(row["source"], row["stamp"], "", row["lessons"]) for row in rows}
+
+
+def restage(db: Database, project: str, read: Iterable[Staged], gone: Iterable[str]) -> None:
+    with db.transaction():
+        db.run_many("DELETE FROM staged WHERE project = ? AND source = ?", ((project, name) for name in gone))
+        known = _trajectory_keys(db, project)
+        db.run_many(
+            "INSERT OR REPLACE INTO staged VALUES (?, ?, ?, ?, ?)",
+            (
+                (project, one.source, one.stamp, known.get(one.trajectory), one.lessons)
+                for one in read
+                if not one.trajectory or one.trajectory in known
+            ),
+        )
+
+
+def themes(db: Database, project: str, min_recalls: int = 0) -> list[str]:
+    sql = "SELECT data FROM themes WHERE project = ? AND (recalls IS NULL OR recalls >= ?) ORDER BY key"
+    return [row["data"] for row in db.rows(sql, (project, min_recalls))]
+
+
+def put_themes(db: Database, project: str, found: Iterable[StoredTheme], *, dreamt: bool) -> None:
+    """A dream's themes replace the last dream's. Others are added to what is there."""
+    with db.transaction():
+        if dreamt:
+            db.run("DELETE FROM themes WHERE project = ? AND dreamt", (project,))
+        known = _trajectory_keys(db, project)
+        for theme in found:
+            # A trajectory may have been forgotten while the dream ran.
+            if theme.record.trajectories <= known.keys():
+                key = db.run(
+                    "INSERT OR REPLACE INTO themes (project, id, dreamt, recalls, data) VALUES (?, ?, ?, ?, ?)",
+                    (project, theme.id, dreamt, theme.recalls, theme.record.data),
+                )
+                for name in theme.record.trajectories:
+                    db.run("INSERT INTO quotes (trajectory, theme) VALUES (?, ?)", (known[name], key))
+
+
+def decisions(db: Database, project: str) -> list[Decision]:
+    """Those that were not undone, oldest first."""
+    rows = db.rows(
+        "SELECT d.kind, d.fingerprint, d.text, d.detail, '', d.change FROM decisions d"
+        " JOIN changes c ON c.id = d.change WHERE c.project = ? AND c.state = 'done' ORDER BY d.rowid",
+        (project,),
+    )
+    return [Decision(*row) for row in rows]
+
+
+def decide(db: Database, project: str, change: int, made: Collection[Decision]) -> None:
+    db.run_many(
+        f"INSERT INTO decisions VALUES (?, ?, ?, ?, ?, {_TRAJECTORY})",
+        ((change, d.kind, d.fingerprint, d.text, d.detail, d.trajectory, project) for d in made),
+    )
+
+
+def diary(db: Database, project: str, limit: int | None = None, day: str | None = None) -> list[StoredEntry]:
+    """Newest first."""
+    rows = db.rows(
+        "SELECT key, digest, data FROM diary WHERE project = ?1 AND (?2 IS NULL OR day = ?2)"
+        " ORDER BY day DESC, key DESC LIMIT ?3",
+        (project, day, -1 if limit is None else limit),
+    )
+    named = "SELECT data FROM diary_themes WHERE entry = ? ORDER BY key"
+    return [
+        StoredEntry(row["digest"], row["data"], [theme["data"] for theme in db.rows(named, (row["key"],))])
+        for row in rows
+    ]
+
+
+def add_entry(db: Database, project: str, day: str, digest: str, data: str, named: Iterable[Quoting]) -> None:
+    with db.transaction():
+        sql = "INSERT INTO diary (project, day, digest, data) VALUES (?, ?, ?, ?)"
+        entry = db.run(sql, (project, day, digest, data))
+        known = _trajectory_keys(db, project)
+        for theme in named:
+            if theme.trajectories <= known.keys():
+                key = db.run("INSERT INTO diary_themes (entry, data) VALUES (?, ?)", (entry, theme.data))
+                for name in theme.trajectories:
+                    db.run("INSERT INTO quotes (trajectory, diary_theme) VALUES (?, ?)", (known[name], key))
+
+
+def _trajectory_keys(db: Database, project: str) -> dict[str, int]:
+    return dict(map(tuple, db.rows("SELECT id, key FROM trajectories WHERE project = ?", (project,))))

@@ -1,18 +1,29 @@
 """The `memtui` entry point."""
 
+import os
 import sys
 
 
 def main() -> None:
     # The hook runs before every prompt and must always exit 0, so it goes around click.
-    if sys.argv[1:2] == ["hook"]:
+    if (flags := _hook_flags(sys.argv[1:])) is not None:
         from memtui.agents.hook import main as hook
 
-        hook(sys.argv[2:])
-        return
+        hook(flags)
+        # The user is waiting, and a closed stdout would turn Python's own way out into an error.
+        os._exit(0)
     from memtui.cli.main import run
 
     run()
+
+
+def _hook_flags(args: list[str]) -> list[str] | None:
+    """The other arguments, if the command is `hook` and no help is wanted."""
+    for at, arg in enumerate(args):
+        if not arg.startswith("-") and args[at - 1 : at] not in (["--dir"], ["--home"]):
+            is_hook = arg == "hook" and not {"-h", "--help"} & set(args)
+            return [*args[:at], *args[at + 1 :]] if is_hook else None
+    return None
 
 
 if __name__ == "__main__":

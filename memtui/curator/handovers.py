@@ -68,8 +68,12 @@ class Handovers:
         with suppress(Busy):
             rows.settle(self._db)
 
-    def count_pending(self) -> int:
-        return rows.count_pending(self._db)
+    def count(self) -> int:
+        return len(rows.latest(self._db, self._scope.keys, None))
+
+    def get(self, payload_id: str) -> Handover:
+        """A payload's latest hand-over. A unique start of its id will do."""
+        return self._joined([self._find(payload_id)])[0]
 
     def recent(self, limit: int | None = 20) -> list[Handover]:
         """Newest first."""
@@ -83,13 +87,13 @@ class Handovers:
     def rate(self, payload_id: str, helpful: bool | None, source: str | None = None) -> Handover:
         """Rate a payload's latest hand-over, or one of its sources. None takes a rating back.
 
-        `payload_id` may be a unique prefix. `source` is a source's id, or its number in the payload.
+        `source` is a source's id, or its number in the payload.
         """
         self._db.require_writable()
         rows.settle(self._db)
         given = self._find(payload_id)
         rows.rate(self._db, given, helpful, None if source is None else _position(given, source))
-        return self._joined([self._find(given.id)])[0]
+        return self.get(given.id)
 
     def best_rated(self, limit: int = 3) -> list[Handover]:
         """Payloads rated helpful: whole before in part, followed by a success first, then the newest."""

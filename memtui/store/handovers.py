@@ -68,10 +68,6 @@ def settle(db: Database) -> None:
         file.unlink(missing_ok=True)
 
 
-def count_pending(db: Database) -> int:
-    return len(_pending(db))
-
-
 def of_project(db: Database, project: str) -> list[Logged]:
     """Every hand-over in a project, oldest first."""
     return latest(db, [project], None)[::-1]
@@ -91,7 +87,8 @@ def in_session(db: Database, session: str) -> list[Logged]:
 
 
 def starting_with(db: Database, prefix: str) -> list[Logged]:
-    return _select(db, "substr(payload, 1, ?) = ?", (len(prefix), prefix), None)
+    pending = [given for given in _pending(db).values() if given.id.startswith(prefix)]
+    return _newest(_select(db, "substr(payload, 1, ?) = ?", (len(prefix), prefix), None), pending)
 
 
 def rated(db: Database, keys: Sequence[str] | None) -> list[Logged]:

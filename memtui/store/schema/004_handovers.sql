@@ -28,6 +28,7 @@ CREATE TABLE handover_sources (
     PRIMARY KEY (handover, position)
 ) WITHOUT ROWID;
 CREATE INDEX handover_sources_by_trajectory ON handover_sources (trajectory);
+CREATE INDEX handover_sources_by_id ON handover_sources (id);
 
 -- A payload quotes its sources, so it cannot outlive any of them.
 CREATE TRIGGER handover_goes_with_source AFTER DELETE ON handover_sources
@@ -35,3 +36,13 @@ BEGIN
     DELETE FROM handovers WHERE key = old.handover;
 END;
 
+-- Its task is a prompt of the trajectory that it was given in. When the session is unknown, that may be
+-- one with the same task, or whichever was under way when an agent asked.
+CREATE TRIGGER handover_goes_with_session BEFORE DELETE ON trajectories
+BEGIN
+    DELETE FROM handovers WHERE session = old.session AND session != '' AND NOT old.subagent;
+    DELETE FROM handovers WHERE session = '' AND project = old.project
+        AND substr(task, 1, 160) IN (SELECT substr(task, 1, 160) FROM episodes WHERE trajectory = old.key);
+    DELETE FROM handovers WHERE project = old.project AND time BETWEEN old.time AND old.last_time
+        AND via = 'mcp';
+END;

@@ -1,0 +1,84 @@
+"""A time limit that ends the process, with exit code 0, whatever it is doing."""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+_GRACE = 0.2
+_LONGEST = 3_600.0
+
+
+class Deadline:
+    """Two alarms, because neither is enough alone.
+
+    A thread cannot run while a regular expression holds the interpreter, and a signal is not handled
+    while SQLite or the search index waits.
+    """
+
+    def __init__(self, seconds: float, on_overrun: Callable[[], None]) -> None:
+        self._start = time.monotonic()
+        self.end = self._start + seconds
+        self._on_overrun = on_overrun
+        self._moved = threading.Event()
+        self._holding = threading.Lock()
+        self._finished = False
+        self._signals = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+        self._old_handler: Any = None
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._watch, daemon=True).start()
+        if self._signals:
+            self._old_handler = signal.signal(signal.SIGALRM, self._on_signal)
+        self._arm()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished = True
+        self._moved.set()
+        if self._signals:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, self._old_handler)
+
+    @property
+    def left(self) -> float:
+        return max(self.end - time.monotonic(), 0.0)
+
+    def move(self, seconds: float) -> None:
+        """Set the limit anew, still counting from the start."""
+        self.end = self._start + min(seconds, _LONGEST)
+        self._moved.set()
+        self._arm()
+
+    @contextmanager
+    def held_off(self) -> Iterator[None]:
+        """For a moment's work that must not be left half done."""
+        with self._holding:
+            yield
+
+    def _arm(self) -> None:
+        if self._signals:
+            signal.setitimer(signal.ITIMER_REAL, max(self.left, 1e-6))
+
+    def _watch(self) -> None:
+        while not self._finished and (left := self.left) > 0:
+            self._moved.wait(left)
+            self._moved.clear()
+        if not self._finished:
+            self._holding.acquire(timeout=_GRACE)
+            self._end_process()
+
+    def _on_signal(self, *_: object) -> None:
+        if self._holding.acquire(blocking=False):
+            self._end_process()
+
+    def _end_process(self) -> None:
+        try:
+            self._on_overrun()
+        finally:
+            os._exit(0)

@@ -1,0 +1,184 @@
+"""`memtui hook`: what Claude Code and Codex run on each prompt, and when a turn or a session ends.
+
+It stands between the user and their agent, so whatever happens it exits 0, on time, and prints either a
+whole payload or nothing. Exit code 2 would erase the prompt.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memtui.agents import hook_log
+from memtui.agents.deadline import Deadline
+from memtui.config import HookSettings, find_locations
+from memtui.errors import BadInput
+from memtui.memory import Memory
+from memtui.projects import is_excluded
+from memtui.store.locks import lock
+from memtui.text.decode import decode
+
+PROMPT = "UserPromptSubmit"
+TURN_END = "Stop"
+SESSION_END = "SessionEnd"
+PROBE = "MemtuiProbe"  # sent by `memtui doctor`, never by a client
+SWITCH = "MEMTUI_HOOK"
+
+# Codex takes about 2,500 tokens and Claude Code 10,000 characters. This many tokens is inside both.
+LARGEST_BUDGET = 2_400
+# Unless their settings say otherwise, Codex gives the end of a session 1 s and Claude Code 1.5 s.
+SESSION_END_SECONDS = 0.8
+_STORE_PATIENCE = 0.1
+_LARGEST_EVENT = 64_000_000
+# What the client itself submits as a prompt.
+_NOT_A_TASK = ("<task-notification>", "<subagent_notification>", "<local-command-", "<bash-")
+
+
+class Flags(NamedTuple):
+    home: str | None = None
+    dir: str | None = None
+    all: bool = False
+    read_only: bool = False
+    unknown: tuple[str, ...] = ()
+
+
+def main(args: Sequence[str]) -> None:
+    """Answer the event on stdin. Past the deadline this ends the process instead of returning."""
+    if switched_off():
+        return
+    flags = parse_flags(args)
+    # Even the fault log may be out of reach.
+    with suppress(BaseException):
+        home = find_locations(flags.home).home
+        log = hook_log.HookLog(None if flags.read_only else home)
+        with Deadline(HookSettings().deadline, log.overrun) as deadline:
+            try:
+                _serve(flags, log, deadline)
+            except BaseException as error:
+                log.fault(error)
+
+
+def switched_off() -> bool:
+    return os.environ.get(SWITCH, "").strip().lower() in ("off", "0", "false", "no")
+
+
+def parse_flags(args: Sequence[str]) -> Flags:
+    found: dict[str, Any] = {"unknown": ()}
+    rest = iter(args)
+    for arg in rest:
+        name, _, value = arg.partition("=")
+        if arg in ("--all", "--read-only"):
+            found[arg[2:].replace("-", "_")] = True
+        elif name in ("--home", "--dir") and (value := value or next(rest, "")):
+            found[name[2:]] = value
+        else:
+            found["unknown"] += (name,)
+    return Flags(**found)
+
+
+def _serve(flags: Flags, log: hook_log.HookLog, deadline: Deadline) -> None:
+    if flags.unknown:
+        raise BadInput(f"the hook does not take {flags.unknown[0]}")
+    event = _read_event()
+    name = _text(event, "hook_event_name")
+    # A payload that cannot be logged could be injected twice.
+    if name not in (PROMPT, TURN_END, SESSION_END, PROBE) or flags.read_only:
+        return
+    log.event = name
+    if name == SESSION_END:
+        deadline.move(SESSION_END_SECONDS)
+    cwd = _text(event, "cwd")
+    with Memory(flags.dir, flags.home, all=flags.all, cwd=cwd, patience=_STORE_PATIENCE) as memory:
+        settings = memory.settings
+        if not settings.hook.enabled:
+            return
+        if name == SESSION_END:
+            deadline.move(min(settings.hook.deadline, SESSION_END_SECONDS))
+        else:
+            deadline.move(settings.hook.deadline)
+        if name == PROBE:
+            memory.curator.curate("check that the hook can search", curator="offline")
+            _print({"home": str(memory.locations.home)})
+        elif any(is_excluded(path, settings.sync.exclude) for path in (memory.project.key, cwd)):
+            return
+        elif name == PROMPT:
+            log.called_by("codex" if "turn_id" in event else "claude")
+            _on_prompt(memory, _text(event, "prompt", optional=True), _text(event, "session_id"), deadline)
+        else:
+            _on_end(memory, event, deadline)
+
+
+def _on_prompt(memory: Memory, prompt: str, session: str, deadline: Deadline) -> None:
+    if not prompt or prompt.startswith(_NOT_A_TASK):
+        return
+    handovers = memory.handovers
+    payload = memory.curator.curate(
+        prompt,
+        min(memory.settings.curator.budget, LARGEST_BUDGET),
+        curator="offline",
+        drop=handovers.given_in(session),
+        not_session=session,
+    )
+    if not payload.confident:
+        return
+    # A hook that is installed for both the user and the project runs twice at once, so look again.
+    with lock(memory.locations.home, "handover", patience=deadline.left):
+        if handovers.given_in(session) & {source.id for source in payload.sources}:
+            return
+        with deadline.held_off():
+            handovers.keep_pending(payload, session, "hook")
+            _print({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": payload.text}})
+    handovers.settle()
+
+
+def _on_end(memory: Memory, event: dict[str, Any], deadline: Deadline) -> None:
+    named = _text(event, "transcript_path", optional=True)
+    log = Path(_text(event, "cwd"), os.path.expanduser(named)) if named else _rollout(memory, event)
+    if log is not None:
+        # Stop short of the deadline, so that what was read can still be committed.
+        memory.upkeep.sync_log(log, deadline.end - deadline.left / 3)
+    memory.handovers.settle()
+
+
+def _rollout(memory: Memory, event: dict[str, Any]) -> Path | None:
+    """Codex may not name its log, but the file's name ends in the session's id."""
+    ending = f"-{_text(event, 'session_id')}.jsonl"
+    for folder, folders, files in os.walk(memory.locations.codex / "sessions"):
+        folders.sort(reverse=True)
+        for name in files:
+            if name.endswith(ending):
+                return Path(folder, name)
+    return None
+
+
+def _read_event() -> dict[str, Any]:
+    if sys.stdin.isatty():
+        print("memtui hook is run by Claude Code or Codex; see `memtui hook --help`.", file=sys.stderr)
+        raise BadInput("the hook was run in a terminal")
+    text = decode(sys.stdin.buffer.read(_LARGEST_EVENT)).text
+    try:
+        event = json.loads(text)
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        raise BadInput("the hook's input is " + ("not a JSON object" if text.strip() else "empty"))
+    return event
+
+
+def _text(event: dict[str, Any], key: str, *, optional: bool = False) -> str:
+    value = event.get(key)
+    if isinstance(value, str) and value.strip():
+        return value if key == "cwd" else value.strip()
+    if optional:
+        return ""
+    raise BadInput(f"the hook's input has no {key}")
+
+
+def _print(answer: object) -> None:
+    sys.stdout.write(json.dumps(answer) + "\n")
+    sys.stdout.flush()

@@ -1,0 +1,192 @@
+"""The whole loop for any agent: curate, run it, judge the result, and keep the trajectory."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import IO, Any, NamedTuple
+
+from memtui.agents.hook import SWITCH
+from memtui.curator.payload import CuratorName, Payload
+from memtui.errors import BadInput
+from memtui.memory import Memory
+from memtui.text.control import well_formed
+from memtui.text.decode import decode
+from memtui.trajectories.model import Outcome, Trajectory
+
+KEPT_BYTES = 4_000_000
+_LINGER_SECONDS = 2.0
+
+Message = dict[str, Any]
+
+
+class Run(NamedTuple):
+    trajectory: Trajectory
+    outcome: Outcome
+    payload: Payload | None  # None when memory had nothing for the task
+    exit_code: int
+    check_exit_code: int | None
+    interrupted: bool
+
+
+class _Ended(NamedTuple):
+    code: int
+    out: str
+    err: str
+    interrupted: bool
+
+
+def run(
+    memory: Memory,
+    task: str,
+    agent: Sequence[str],
+    *,
+    out: IO[bytes],
+    err: IO[bytes],
+    check: str | None = None,
+    budget: int | None = None,
+    curator: CuratorName | None = None,
+) -> Run:
+    """Run `agent`, with no shell, on the task and its payload. `check` is a shell command: 0 is success.
+
+    The agent's output is passed on to `out` and `err` as it comes, and the check's to `err`.
+    """
+    task = well_formed(task).strip()
+    if not task:
+        raise BadInput("the task is empty")
+    memory.scope.db.require_writable()
+    payload = memory.curator.curate(task, budget, curator=curator)
+    given = payload if payload.sources else None
+    id, started = f"run-{os.urandom(5).hex()}", datetime.now().astimezone()
+    # An agent that has the hook installed would get its payload twice.
+    process = _start(list(agent), stdin=subprocess.PIPE, env=os.environ | {SWITCH: "off"})
+    if given:
+        memory.handovers.keep_pending(given, id, "run")
+    ended = _follow(process, f"{task}\n\n{given.text}\n" if given else f"{task}\n", out, err)
+
+    messages = [{"role": "user", "content": task}, *_said(_without(given, ended.out))]
+    if ended.code or ended.err.strip():
+        messages += _command("agent", shlex.join(agent), ended.code, _without(given, ended.err))
+    checked = None
+    if check is not None and not ended.interrupted:
+        checked = _follow(_start(check, stdin=subprocess.DEVNULL, shell=True), "", err, err)
+        messages += _command("check", check, checked.code, _without(given, checked.out + checked.err))
+    interrupted = ended.interrupted or bool(checked and checked.interrupted)
+    code = None if checked is None or interrupted else checked.code
+
+    success = None if code is None else code == 0
+    trajectory = memory.record(task, messages, success, id=id, time=started.isoformat())
+    memory.handovers.settle()
+    outcome = next((episode.outcome for episode in memory.trajectories.episodes(trajectory.id)), Outcome())
+    return Run(trajectory, outcome, given, ended.code, code, interrupted)
+
+
+def _start(command: str | list[str], **how: Any) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0, **how)
+    except OSError as error:
+        raise BadInput(f"{error.filename or command}: cannot be run: {error.strerror}") from None
+
+
+def _follow(process: subprocess.Popen[bytes], text: str, out: IO[bytes], err: IO[bytes]) -> _Ended:
+    taps = [_Tap(process.stdout, out), _Tap(process.stderr, err)]
+    threading.Thread(target=_feed, args=(process.stdin, text.encode()), daemon=True).start()
+    interrupted = False
+    try:
+        process.wait()
+    except KeyboardInterrupt:
+        interrupted = True
+        process.terminate()
+        try:
+            process.wait(_LINGER_SECONDS)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            process.kill()
+    return _Ended(process.wait(), taps[0].text(), taps[1].text(), interrupted)
+
+
+def _feed(pipe: IO[bytes] | None, data: bytes) -> None:
+    if pipe is not None:
+        # An agent need not read its input.
+        with suppress(OSError), pipe:
+            while data:
+                data = data[pipe.write(data) :]
+
+
+class _Tap:
+    """Passes a pipe on as it fills, and keeps its start and its end."""
+
+    def __init__(self, pipe: IO[bytes] | None, onward: IO[bytes]) -> None:
+        self._kept = bytearray()
+        self._cut = 0
+        self._passing = threading.Lock()
+        self._thread = threading.Thread(target=self._drain, args=(pipe, onward), daemon=True)
+        self._thread.start()
+
+    def _drain(self, pipe: IO[bytes], onward: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(65_536):
+                self._kept += chunk
+                if (extra := len(self._kept) - KEPT_BYTES) > 0:
+                    del self._kept[KEPT_BYTES // 2 : KEPT_BYTES // 2 + extra]
+                    self._cut += extra
+                # The run is still recorded when whoever was reading has gone.
+                with self._passing, suppress(OSError, ValueError):
+                    onward.write(chunk)
+                    onward.flush()
+
+    def text(self) -> str:
+        # A server that the agent left running holds the pipe open for ever, but a slow reader is waited for.
+        self._thread.join(_LINGER_SECONDS)
+        if self._passing.locked():
+            with self._passing:
+                pass
+            self._thread.join(_LINGER_SECONDS)
+        kept, half = bytes(self._kept), KEPT_BYTES // 2
+        if self._cut:
+            kept = kept[:half] + f"\n[{self._cut:,} bytes left out]\n".encode() + kept[half:]
+        return well_formed(decode(kept).text)
+
+
+def _without(payload: Payload | None, output: str) -> str:
+    """An agent that echoes its input must not make memtui remember its own words."""
+    if payload is None:
+        return output
+    return output.replace("\r\n", "\n").replace(payload.text, "").replace(json.dumps(payload.text)[1:-1], "")
+
+
+def _said(output: str) -> list[Message]:
+    """Lines that are chat messages in JSON are kept as such. The text between them is the agent's reply."""
+    messages: list[Message] = []
+    text: list[str] = []
+    for line in (*output.split("\n"), None):
+        message = _message(line) if line else None
+        if line is not None and message is None:
+            text.append(line)
+            continue
+        if reply := "\n".join(text).strip():
+            messages.append({"role": "assistant", "content": reply})
+        messages += [message] if message else []
+        text = []
+    return messages
+
+
+def _message(line: str) -> Message | None:
+    """Never one with the user's role: an agent cannot put words in the human's mouth."""
+    try:
+        value = json.loads(line) if line.startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) and value.get("role") in ("assistant", "tool") else None
+
+
+def _command(id: str, command: str, code: int, output: str) -> list[Message]:
+    call = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+    text = f"Exit code {code}\n{output}" if code else output
+    result = {"type": "tool_result", "tool_use_id": id, "content": text.strip(), "is_error": code != 0}
+    return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from memtui.errors import Busy
 from memtui.store.database import Database
 
 
@@ -62,7 +64,8 @@ def add(db: Database, key: int, chunks: Iterable[Chunk]) -> None:
         move(db, key, chunks)
         db.run(
             "UPDATE trajectories SET unread = 1, size = coalesce((SELECT start + size FROM chunks"
-            " WHERE trajectory = ?1 AND name = '' ORDER BY version DESC, start DESC LIMIT 1), 0) WHERE key = ?1",
+            " WHERE trajectory = ?1 AND name = '' ORDER BY version DESC, start DESC LIMIT 1), 0)"
+            " WHERE key = ?1",
             (key,),
         )
 
@@ -107,5 +110,15 @@ def see(db: Database, seen: Iterable[tuple[int, int, bool]]) -> None:
     db.run_many("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", seen)
 
 
-def unsee(db: Database, *, skipped_only: bool = False) -> None:
-    db.run("DELETE FROM seen WHERE kept <= ?", (not skipped_only,))
+def unsee_skipped(db: Database) -> None:
+    db.run("DELETE FROM seen WHERE NOT kept")
+
+
+def trim_journal(db: Database) -> None:
+    """Shrink the write-ahead log after a large write, unless that would mean waiting for a reader."""
+    db.rows("PRAGMA busy_timeout = 0")
+    try:
+        with suppress(Busy):
+            db.checkpoint()
+    finally:
+        db.rows(f"PRAGMA busy_timeout = {int(db.patience * 1000)}")

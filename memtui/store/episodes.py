@@ -119,8 +119,8 @@ def changed(db: Database, keys: Sequence[str] | None, after: int, up_to: int) ->
 
 def packed_steps(db: Database, project: str, trajectory: str, line: int, block: int) -> bytes | None:
     row = db.row(
-        "SELECT data FROM trajectories t JOIN episodes e ON e.trajectory = t.key JOIN steps ON episode = e.key"
-        " WHERE t.id = ? AND t.project = ? AND line = ? AND block = ?",
+        "SELECT data FROM trajectories t JOIN episodes e ON e.trajectory = t.key"
+        " JOIN steps ON episode = e.key WHERE t.id = ? AND t.project = ? AND line = ? AND block = ?",
         (trajectory, project, line, block),
     )
     return row["data"] if row else None
@@ -132,18 +132,19 @@ def mark(db: Database, place: Place, judge: str, result: str | None, reason: str
         db.run(f"DELETE FROM marks WHERE {_ONE} AND judge = ?", (*place, judge))
         if result is not None:
             db.run(
-                f"INSERT INTO marks SELECT trajectory, line, block, ?, ?, ?, steps FROM episodes WHERE {_ONE}",
+                f"INSERT INTO marks SELECT trajectory, line, block, ?, ?, ?, steps"
+                f" FROM episodes WHERE {_ONE}",
                 (judge, result, reason, *place),
             )
         db.run(f"UPDATE episodes SET revision = ? WHERE {_ONE}", (next_revision(db), *place))
 
 
-def unindexed(db: Database, limit: int, key: int | None = None) -> list[Any]:
-    """Places that the index has to catch up on, in all trajectories or one."""
+def unindexed(db: Database, limit: int) -> list[Any]:
+    """Places that the index has to catch up on, with their trajectory's id. The newest come first."""
     return db.rows(
         "SELECT trajectory, line, block, t.id FROM unindexed JOIN trajectories t ON t.key = trajectory"
-        " WHERE trajectory = coalesce(?, trajectory) ORDER BY 1, 2, 3 LIMIT ?",
-        (key, limit),
+        " ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT ?",
+        (limit,),
     )
 
 

@@ -119,8 +119,11 @@ def enter(db: Database, label: Label) -> int:
     if row is None:
         marks = ", ".join("?" * len(label))
         return db.run(f"INSERT INTO trajectories ({', '.join(Label._fields)}) VALUES ({marks})", label)
+    if not row["settled"] and row["project"] != label.project:
+        _unindex(db, row["key"])
     db.run(
-        "UPDATE trajectories SET source = ?, encoding = ?, project = ?, settled = ?, family = ? WHERE key = ?",
+        "UPDATE trajectories SET source = ?, encoding = ?, project = ?, settled = ?, family = ?"
+        " WHERE key = ?",
         (
             label.source,
             label.encoding,
@@ -152,3 +155,37 @@ def mark_unread(db: Database, keys: Sequence[int] | None = None) -> None:
         db.run("UPDATE trajectories SET unread = 1")
     else:
         db.run_many("UPDATE trajectories SET unread = 1 WHERE key = ?", ((key,) for key in keys))
+
+
+def rename(db: Database, key: int, id: str) -> None:
+    db.run("UPDATE trajectories SET id = ?1, claimed = ?1, session = ?1 WHERE key = ?2", (id, key))
+
+
+def usage(db: Database) -> dict[str, Any]:
+    """For each project: its trajectories, episodes, raw and stored bytes, and last activity."""
+    rows = db.rows(
+        "SELECT project, count(*) AS trajectories, max(last_time) AS last_time,"
+        " sum((SELECT count(*) FROM episodes WHERE trajectory = t.key)) AS episodes,"
+        " sum((SELECT total(size) FROM chunks WHERE trajectory = t.key)) AS raw,"
+        " sum((SELECT total(length) FROM chunks WHERE trajectory = t.key)) AS archived"
+        " FROM trajectories t GROUP BY project"
+    )
+    return {row["project"]: row for row in rows}
+
+
+def move_project(db: Database, old: str, new: str) -> None:
+    """Give every row of `old` to `new`, in whichever table has a `project` column."""
+    tables = db.rows(
+        "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c"
+        " WHERE t.type = 'table' AND c.name = 'project'"
+    )
+    with db.transaction():
+        for (table,) in tables:
+            db.run(f'UPDATE OR IGNORE "{table}" SET project = ? WHERE project = ?', (new, old))
+
+
+def _unindex(db: Database, key: int) -> None:
+    db.run(
+        "INSERT OR IGNORE INTO unindexed SELECT trajectory, line, block FROM episodes WHERE trajectory = ?",
+        (key,),
+    )

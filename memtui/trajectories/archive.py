@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, BinaryIO
+from itertools import islice
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from memtui.errors import MemtuiError
 from memtui.store import chunks, forgetting, projects, trajectories
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 # Forgetting one trajectory rewrites the packs that it touches, so they stay small.
 PACK_BYTES = 8 << 20
-_LEVEL = 5
+_LEVEL = 3
 
 
 class Archive:
@@ -33,6 +34,19 @@ class Archive:
     def blocks(self, key: int, name: str = "", version: int | None = None) -> Iterator[bytes]:
         """A trajectory's log, or the file `name` that goes with it."""
         return map(self.read, chunks.of_file(self._db, key, name, version))
+
+    def lines(self, row: Any, first: int = 1) -> Iterator[bytes]:
+        """A trajectory's lines as UTF-8, from the number `first` on, without opening the chunks before it."""
+        from memtui.trajectories.lines import lines_of
+
+        held = chunks.of_file(self._db, row["key"])
+        skipped = sum(chunk.piece.lines < first - 1 for chunk in held) if row["encoding"] == "utf-8" else 0
+        lines = lines_of(map(self.read, held[skipped:]), row["encoding"])
+        if row["agent"] == "generic":
+            # One record, even if it was written over several lines.
+            return iter([b"".join(lines)])
+        # The chunk may open with the end of an earlier line, which is then among those passed over.
+        return islice(lines, first - 1 - (held[skipped - 1].piece.lines if skipped else 0), None)
 
     @contextmanager
     def writer(self) -> Iterator[ArchiveWriter]:

@@ -67,7 +67,7 @@ class Library:
         return episode_from(self._episode_row(id, project))
 
     def changed_since(self, revision: int) -> tuple[builtins.list[Episode], int]:
-        """Episodes added, grown or marked after `revision`, oldest first, and the revision to ask with next."""
+        """Episodes added, grown or marked after `revision`, oldest first, and the revision that is now."""
         now = episodes.revision(self._db)
         rows = episodes.changed(self._db, self._scope.keys, revision, now)
         return [episode_from(row) for row in rows], now
@@ -83,14 +83,11 @@ class Library:
     def raw(self, episode: Episode, step: Step) -> str:
         """The records that a step was read from, as indented JSON with secrets redacted."""
         from memtui.trajectories.archive import Archive
-        from memtui.trajectories.raw import lines_from, readable
+        from memtui.trajectories.raw import readable
 
         row = self._locate(episode.trajectory, episode.project)[0]
-        archive, held = Archive(self._db), chunks.of_file(self._db, row["key"])
-        return "\n".join(
-            readable(next(lines_from(archive, held, row["encoding"], number), b""))
-            for number in sorted({step.line, step.result_line or step.line})
-        )
+        numbers = sorted({step.line, step.result_line or step.line})
+        return "\n".join(readable(next(Archive(self._db).lines(row, number), b"")) for number in numbers)
 
     def files(self, id: str, project: str | None = None) -> builtins.list[ArchivedFile]:
         """Everything that `export` can give for a trajectory."""

@@ -7,11 +7,7 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 
 from memtui.text.decode import decode
-
-# A longer line is archived but not parsed.
-MAX_LINE_BYTES = 32 << 20
-# Stands in for such a line, so that the others keep their numbers.
-TOO_LONG = b""
+from memtui.trajectories.readers.records import MAX_LINE_BYTES, Unreadable, parse_record
 
 
 def encoding_of(head: bytes) -> str:
@@ -31,6 +27,15 @@ def end_of_lines(block: bytes, encoding: str) -> int:
     return 0 if at < 0 else at + len(feed)
 
 
+def is_finished(line: bytes, encoding: str) -> bool:
+    """Whether a last line that lacks its line feed is all there."""
+    try:
+        parse_record(b"".join(lines_of([line], encoding)))
+    except Unreadable:
+        return False
+    return len(line) % len("\n".encode(encoding)) == 0
+
+
 def lines_of(blocks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[bytes]:
     """UTF-8 lines with their endings, and without a byte order mark."""
     for line in marked_lines(blocks, encoding):
@@ -38,19 +43,22 @@ def lines_of(blocks: Iterable[bytes], encoding: str = "utf-8") -> Iterator[bytes
 
 
 def marked_lines(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    """UTF-8 lines from which `original` gives the same bytes back."""
+    """UTF-8 lines from which `original` gives the same bytes back.
+
+    Of a line past the limit only enough is held for a reader to see that it is too long.
+    """
     held: list[bytes] = []
     size = 0
     for block in blocks if encoding == "utf-8" else _transcoded(blocks, encoding):
         for part in BytesIO(block):
-            size += len(part)
             if size <= MAX_LINE_BYTES:
                 held.append(part)
+                size += len(part)
             if part.endswith(b"\n"):
-                yield b"".join(held) if size <= MAX_LINE_BYTES else TOO_LONG
-                held, size = [], 0
-    if size:
-        yield b"".join(held) if size <= MAX_LINE_BYTES else TOO_LONG
+                line, held, size = b"".join(held), [], 0
+                yield line
+    if held:
+        yield b"".join(held)
 
 
 def original(line: bytes, encoding: str) -> bytes:

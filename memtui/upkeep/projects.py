@@ -1,0 +1,156 @@
+"""The projects that memtui knows: listing, naming and merging them."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from memtui.config import absolute
+from memtui.errors import BadInput, NotFound
+from memtui.projects import Project, is_excluded, project_at, project_holding, project_of_folder
+from memtui.scope import Scope
+from memtui.store import chunks, projects, state, trajectories
+from memtui.text.control import well_formed
+
+_REGISTERED = "sync.memory_folders"
+
+
+class ProjectUse(NamedTuple):
+    project: Project
+    trajectories: int
+    episodes: int
+    raw_bytes: int
+    disk_bytes: int  # its part of the archive, and its share by episodes of the database and the index
+    last_time: float | None
+    current: bool
+    excluded: bool  # but still holding what was copied before
+    shares_memory_with: tuple[str, ...]
+
+    @property
+    def warning(self) -> str:
+        if not self.shares_memory_with:
+            return ""
+        others = " and ".join(self.shares_memory_with)
+        return f"{self.project.key} shares its memory folder with {others}: {self.project.memory_dir}"
+
+
+def register(scope: Scope) -> None:
+    """Let `--all` find the current project, and those that have a Claude Code memory folder but no logs."""
+    db, here = scope.db, scope.project
+    known = projects.known(db)
+    if here.key not in known or known[here.key] not in (None, here):
+        if os.path.isdir(here.memory_dir) and not is_excluded(here.key, scope.settings.sync.exclude):
+            scope.remember_project()
+            # Until now it may have been known only by its memory folder.
+            if here.key != str(here.memory_dir) and str(here.memory_dir) in known:
+                merge(scope, str(here.memory_dir), here.key)
+    elif here != (known[here.key] or project_at(here.key, scope.locations)):
+        scope.remember_project()
+    before = state.get(db, _REGISTERED, [])
+    found = sorted(
+        well_formed(str(folder)) for folder in (scope.locations.claude / "projects").glob("*/memory")
+    )
+    if found == before:
+        return
+    others = [here, *(scope.project_for(key) for key in projects.known(db))]
+    for folder in set(found) - set(before):
+        with suppress(BadInput):
+            project = project_of_folder(absolute(folder), scope.locations, others)
+            if project not in others and not is_excluded(project.key, scope.settings.sync.exclude):
+                scope.at(project).remember_project()
+    state.put(db, _REGISTERED, found)
+
+
+def uses(scope: Scope) -> list[ProjectUse]:
+    usage = trajectories.usage(scope.db)
+    listed = {project.key: project for project in scope.known_projects()}
+    listed |= {key: scope.project_for(key) for key in usage if key not in listed}
+    episodes = sum(row["episodes"] for row in usage.values())
+    derived = _size_of(scope.locations.home) - sum(row["archived"] for row in usage.values())
+    by_folder: dict[Path, list[str]] = {}
+    for project in listed.values():
+        by_folder.setdefault(project.memory_dir, []).append(project.key)
+    found = []
+    for key, project in listed.items():
+        row = usage.get(key)
+        if row is None and not os.path.isdir(project.memory_dir):
+            continue
+        share = max(derived, 0) * row["episodes"] // episodes if row and episodes else 0
+        found.append(
+            ProjectUse(
+                project,
+                row["trajectories"] if row else 0,
+                row["episodes"] if row else 0,
+                int(row["raw"]) if row else 0,
+                int(row["archived"] + share) if row else 0,
+                row["last_time"] if row else None,
+                key == scope.project.key,
+                is_excluded(key, scope.settings.sync.exclude),
+                tuple(other for other in by_folder[project.memory_dir] if other != key),
+            )
+        )
+    return sorted(found, key=lambda use: (not use.current, -(use.last_time or 0), use.project.key))
+
+
+def _size_of(folder: Path) -> int:
+    total = 0
+    for parent, _, files in os.walk(folder):
+        for name in files:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_size
+    return total
+
+
+def find(scope: Scope, name: str, *, may_be_new: bool = False) -> str:
+    """By its key, by a folder in it, or by its last name if no other project has that."""
+    name = well_formed(name)
+    known = {*projects.known(scope.db), *trajectories.usage(scope.db), scope.project.key}
+    if (key := projects.resolve(scope.db, name.rstrip("/\\") or name)) in known:
+        return key
+    named = sorted(key for key in known if scope.project_for(key).name == name)
+    if len(named) > 1:
+        raise BadInput(f"{len(named)} projects are called {name}; give one of {', '.join(named)}")
+    if named:
+        return named[0]
+    if name and "\0" not in name:
+        folder = absolute(name)
+        # A bare word that happens to be a folder here must not come to mean this whole project.
+        is_path = os.sep in name or "/" in name or name in (".", "..", "~")
+        key = project_holding(folder, scope.locations).key if is_path and folder.is_dir() else str(folder)
+        if (key := projects.resolve(scope.db, key)) in known or (may_be_new and folder.is_dir()):
+            return key
+    raise NotFound(f"no project is called {name!r}; `memtui projects` lists them")
+
+
+def merge(scope: Scope, old_name: str, new_name: str) -> int:
+    from memtui.store import handovers
+    from memtui.trajectories.archive import Archive
+    from memtui.upkeep import indexing
+
+    db = scope.db
+    old, new = find(scope, old_name), find(scope, new_name, may_be_new=True)
+    if old == new:
+        raise BadInput(f"{old_name} and {new_name} are one project already: {new}")
+    Archive(db).recover()
+    handovers.settle(db)
+    with db.transaction():
+        moving = trajectories.listed(db, [old])
+        clashing = [row for row in moving if trajectories.key_of(db, new, row["id"])]
+        for row in clashing:
+            names = (f"{row['id']}~{number}" for number in count(2))
+            trajectories.rename(db, row["key"], next(n for n in names if not trajectories.named(db, n)))
+            # The archive has to give the new id too.
+            for file in chunks.files(db, row["key"]):
+                for chunk in chunks.of_file(db, row["key"], file["name"], file["version"]):
+                    chunks.spoil(db, chunk.pack)
+        trajectories.move_project(db, old, new)
+        projects.add(db, old)
+        projects.merge(db, old, new)
+    if clashing:
+        Archive(db).rewrite_spoiled()
+        indexing.start_again(scope)
+        indexing.catch_up(scope)
+    return len(moving)

@@ -90,9 +90,7 @@ def _say_evaluation(found: Evaluation) -> None:
     )
     say(f"\n{found.caveat}")
     if found.with_trained_weights:
-        say(
-            f"Trained weights ranked only the {found.with_trained_weights:,} that came after their training data."
-        )
+        say(f"Trained weights ranked the {found.with_trained_weights:,} that came after their training data.")
     if found.tasks < TASKS_NEEDED:
         say(f"With fewer than {TASKS_NEEDED} tasks, these differences may well be chance.")
 

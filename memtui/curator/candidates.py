@@ -55,6 +55,9 @@ class Pool(NamedTuple):
     frequencies: dict[str, float]  # in how many episodes and files each of the task's terms is
     size: int  # episodes and files in all
 
+    def without(self, ids: Collection[str]) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.source.id not in ids]
+
     def rarity(self, term: str) -> float:
         frequency = self.frequencies[term]
         return math.log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))

@@ -58,6 +58,10 @@ def choose(
     return chosen
 
 
+def are_near_copies(chosen: Sequence[Candidate]) -> bool:
+    return len(chosen) > 1 and _is_near_copy(*chosen[:2])
+
+
 def _allowed(
     left: list[tuple[float, float, Candidate]], chosen: list[Candidate], *, last: bool
 ) -> list[tuple[float, float, Candidate]]:

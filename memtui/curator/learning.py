@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from memtui.curator import weights as stored
@@ -109,7 +110,8 @@ class Learning:
         examples, current = _examples(scope, limit, progress), stored.weights_of(scope)
         given = sum(example.turn is None for example in examples)
         if len(examples) < TASKS_NEEDED:
-            reason = f"too little data: {counted(len(examples), 'task')} to learn from, and {TASKS_NEEDED} are needed"
+            had = counted(len(examples), "task")
+            reason = f"too little data: {had} to learn from, and {TASKS_NEEDED} are needed"
             return Training(scope.project.key, False, reason, 0, 0, given, 0.0, 0.0, current)
         cut = len(examples) - round(len(examples) * _HELD_OUT)
         earlier, later = examples[:cut], examples[cut:]
@@ -186,8 +188,7 @@ def _examples(scope: Scope, limit: int, progress: Progress | None) -> list[Examp
     make = Examples(scope)
     replayed, given = turns(scope, limit), scope.part(Handovers).recent(limit)
     examples = []
-    for done, item in enumerate([*replayed, *given], 1):
-        example = make.of_turn(item) if isinstance(item, Turn) else make.of_handover(item)
+    for done, example in enumerate(chain(map(make.of_turn, replayed), map(make.of_handover, given)), 1):
         if example and any(example.gains.get(c.source.id) for c in example.pool.candidates):
             examples.append(example)
         if progress:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from memtui.curator.candidates import Candidate, Moment, Pool, episode_source, gather, latest
-from memtui.curator.choose import choose, scored
+from memtui.curator.choose import are_near_copies, choose, scored
 from memtui.curator.confidence import confidence
 from memtui.curator.paper import by_paper
 from memtui.curator.payload import Retrieval, RetrieverName, Source
@@ -18,6 +18,7 @@ from memtui.store.trajectories import key_of
 from memtui.trajectories.library import Library
 
 _MOST_SKIPPED = 60
+_PAST_THE_COPIES = 150
 
 
 class Retriever:
@@ -51,8 +52,12 @@ class Retriever:
             episodes = [episode for episode in latest(self._scope, moment) if episode.id not in taken]
             found = by_paper(task, episodes, max(count - len(pinned), 0))
             return self.of_sources(pool, [*(scored(c, weights) for c in pinned), *found])
-        free = [candidate for candidate in pool.candidates if candidate.source.id not in taken]
-        return self.of_chosen(pool, choose(free, weights, count, pinned), weights)
+        chosen = choose(pool.without(taken), weights, count, pinned)
+        if len(chosen) < count and are_near_copies(chosen):
+            # A task that was run over and over has crowded everything else out.
+            pool = gather(self._scope, task, moment, _PAST_THE_COPIES)
+            chosen = choose(pool.without(taken), weights, count, pinned)
+        return self.of_chosen(pool, chosen, weights)
 
     def of_chosen(self, pool: Pool, chosen: Sequence[Candidate], weights: Weights) -> Retrieval:
         sources = tuple(scored(candidate, weights) for candidate in chosen)

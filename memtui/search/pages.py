@@ -58,10 +58,10 @@ class PageFile:
             return [self._page(file, s.heading or file, "", s.text, s.line) for s in daily.sections(text)]
         lines = bare_lines(text)
         if self.kind == "index":
-            listed = (parse.entry_note(self.found, lines, e, str) for e in entries.find_entries(file, lines))
+            listed = (parse.entry_note(self.found, lines, e) for e in entries.find_entries(file, lines))
             pages = (self._page(note.id, note.name, note.heading, note.body, note.line) for note in listed)
             return [page._replace(points_at=_pointer(page.text)) for page in pages]
-        note = parse.file_note(self.found, lines, front.parse(lines), str)
+        note = parse.file_note(self.found, lines, front.parse(lines))
         return [self._page(file, note.name, f"{note.description}\n{files.stem(file)}", note.body, note.line)]
 
     def _page(self, id: str, title: str, summary: str, text: str, line: int) -> Page:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import threading
@@ -38,6 +39,9 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
         report = memory.upkeep.sync(paths, rebuild=rebuild, progress=progress, waiting=waiting)
     for problem in (*report.problems, *report.notices):
         warn(str(problem))
+    for variable in () if paths else ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR"):
+        if (folder := os.environ.get(variable)) and not os.path.isdir(absolute(folder)):
+            warn(f"{folder}: no such folder, though {variable} names it")
     if report.added:
         for use in memory.upkeep.projects():
             if use.warning and use.project.key < min(use.shares_memory_with):

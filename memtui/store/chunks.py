@@ -27,12 +27,6 @@ class Chunk(NamedTuple):
     length: int
 
 
-def chunk_of(row: Any) -> Chunk:
-    return Chunk(
-        Piece._make(row[field] for field in Piece._fields), row["pack"], row["offset"], row["length"]
-    )
-
-
 def of_file(db: Database, key: int, name: str = "", version: int | None = None) -> list[Chunk]:
     """In order. Without `version`, the latest."""
     rows = db.rows(
@@ -40,7 +34,7 @@ def of_file(db: Database, key: int, name: str = "", version: int | None = None) 
         "?3, (SELECT max(version) FROM chunks WHERE trajectory = ?1 AND name = ?2)) ORDER BY start",
         (key, name, version),
     )
-    return [chunk_of(row) for row in rows]
+    return [Chunk(Piece._make(row[1:6]), *row[6:]) for row in rows]
 
 
 def files(db: Database, key: int) -> list[Any]:
@@ -110,8 +104,8 @@ def see(db: Database, seen: Iterable[tuple[int, int, bool]]) -> None:
     db.run_many("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", seen)
 
 
-def unsee_skipped(db: Database) -> None:
-    db.run("DELETE FROM seen WHERE NOT kept")
+def unsee(db: Database, *, skipped_only: bool = False) -> None:
+    db.run("DELETE FROM seen WHERE NOT kept" if skipped_only else "DELETE FROM seen")
 
 
 def trim_journal(db: Database) -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from memtui.errors import MemtuiError
 from memtui.store import state
 from memtui.store.database import Database
 from memtui.text.digest import digest
@@ -53,5 +55,7 @@ def delete_handovers(db: Database, project: str) -> None:
 
 def compact(db: Database) -> bool:
     """Give freed pages back and empty the write-ahead log. False if a reader kept it from being emptied."""
-    db.rows("VACUUM")
+    # It needs room for a copy of the file. Deleted rows are overwritten without it.
+    with suppress(MemtuiError):
+        db.rows("VACUUM")
     return not db.row("PRAGMA wal_checkpoint(TRUNCATE)")[0]

@@ -110,7 +110,7 @@ def of_family(db: Database, family: str) -> list[Any]:
 
 
 def unread(db: Database) -> list[Any]:
-    return db.rows("SELECT key, size FROM trajectories WHERE unread != 0 ORDER BY key")
+    return db.rows("SELECT key, size, source FROM trajectories WHERE unread != 0 ORDER BY key")
 
 
 def enter(db: Database, label: Label) -> int:
@@ -149,12 +149,8 @@ def set_replayed(db: Database, key: int, marks: str, parent: str) -> None:
     db.run("UPDATE trajectories SET replayed = ?, parent = ? WHERE key = ?", (marks, parent, key))
 
 
-def mark_unread(db: Database, keys: Sequence[int] | None = None) -> None:
-    """These, or all."""
-    if keys is None:
-        db.run("UPDATE trajectories SET unread = 1")
-    else:
-        db.run_many("UPDATE trajectories SET unread = 1 WHERE key = ?", ((key,) for key in keys))
+def mark_all_unread(db: Database) -> None:
+    db.run("UPDATE trajectories SET unread = 1")
 
 
 def rename(db: Database, key: int, id: str) -> None:

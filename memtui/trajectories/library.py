@@ -132,7 +132,8 @@ class Library:
     def _episode_row(self, id: str, project: str | None) -> Any:
         row, step = self._locate(id, project)
         if step is not None:
-            if (found := episodes.holding(self._db, (row["key"], *step))) is None:
+            found = episodes.holding(self._db, (row["key"], *step))
+            if found is None or not self._has_step(found, step):
                 raise NotFound(f"no episode holds {id}; `memtui show {row['id']}` lists them")
             return found
         every = episodes.of_trajectory(self._db, row["key"], None)
@@ -142,6 +143,11 @@ class Library:
                 f" `memtui show {row['id']}` gives their ids"
             )
         return every[0]
+
+    def _has_step(self, episode: Any, place: tuple[int, int]) -> bool:
+        if place == (episode["line"], episode["block"]):
+            return True
+        return any((step.line, step.block) == place for step in self.steps(episode_from(episode)))
 
     def _locate(self, id: str, project: str | None) -> tuple[Any, tuple[int, int] | None]:
         """A trajectory's row, and the line and block if the id names a step."""

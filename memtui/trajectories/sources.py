@@ -109,6 +109,8 @@ class LogFinder:
                     folders.append(entry)
                 elif _is_log_name(entry.name) and entry.is_file():
                     yield self._log(entry.path, entry.stat(), origin, names)
+                elif _is_log_name(entry.name):
+                    self.problems.append(Problem(entry.path, "not a regular file"))
                 elif origin == "given" and entry.is_file() and not self._is_openclaw_store(entry.path):
                     yield self._log(entry.path, entry.stat(), origin, set())._replace(expected=False)
             except FileNotFoundError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from memtui.text.control import well_formed
 from memtui.text.digest import digest
 from memtui.trajectories import readers
 from memtui.trajectories.archive import Archive, ArchiveWriter
-from memtui.trajectories.lines import lines_of, marked_lines, original
+from memtui.trajectories.lines import encoding_of, lines_of, marked_lines, original
 from memtui.trajectories.logfile import BLOCK_BYTES, LogFile, compare
 from memtui.trajectories.model import Agent
 from memtui.trajectories.packs import Damaged
@@ -76,6 +77,8 @@ class Copier:
                 )
             return True
         self._ledger.counts["waiting"] += file.waiting
+        if file.waiting and log.origin == "given":
+            self._ledger.notices.append(Problem(log.path, "its last line is half written, and waits"))
         if kept is not None and not file.waiting and not self._quick:
             self._seen.append((digest(log.path), log.stamp, kept))
         return not self._cut_short
@@ -156,8 +159,7 @@ class Copier:
             try:
                 likeness = compare(stream, map(self._archive.read, held), file.encoding)
             except Damaged as error:
-                self._ledger.problems.append(Problem(file.path, f"copied again, because {error}"))
-                return False
+                return self._repair(file, label, row, held[-1].piece, error)
             if likeness == "differs":
                 return False
             grew = likeness == "starts with it" and self._append(label, held[-1].piece, file.blocks(stream))
@@ -168,6 +170,16 @@ class Copier:
             self.keys.append(row["key"])
         return True
 
+    def _repair(self, file: LogFile, label: Label, row: Any, last: Piece, damage: Damaged) -> bool:
+        """Copy the original again as the next version, while it is still where it was."""
+        if row["source"] != label.source:
+            return False
+        with file.open() as stream:
+            self._append(label, Piece("", last.version + 1, 0, 0, 0), file.blocks(stream))
+        self._ledger.counts["updated"] += 1
+        self._ledger.notices.append(Problem(file.path, f"copied again, because of {damage}"))
+        return True
+
     def _copy_extras(self, log: Log, label: Label, key: int | None) -> None:
         for given, path in log.extras:
             name = well_formed(given)
@@ -176,7 +188,9 @@ class Copier:
             if held and self._quick and os.path.getsize(path) == last.start + last.size:
                 continue
             with open(path, "rb") as stream:
-                likeness = compare(stream, map(self._archive.read, held)) if held else "differs"
+                likeness = "differs"
+                with suppress(Damaged):
+                    likeness = compare(stream, map(self._archive.read, held)) if held else likeness
                 blocks: Iterable[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
                 if likeness == "differs":
                     stream.seek(0)
@@ -244,9 +258,10 @@ class Copier:
             return "", [Problem(source, f"the id {reading.id} is taken by a session; the record was skipped")]
         versions = [] if row is None else [file["version"] for file in chunks.files(self._db, row["key"])]
         for version in sorted(versions)[-1 if latest else 0 :]:
-            kept = lines_of(self._archive.blocks(row["key"], "", version), row["encoding"])
-            if b"".join(kept).strip() == text.strip():
-                return reading.id, problems
+            with suppress(Damaged):
+                kept = b"".join(self._archive.blocks(row["key"], "", version))
+                if b"".join(lines_of([kept], encoding_of(kept))).strip() == text.strip():
+                    return reading.id, problems
         name = reading.id
         label = Label(
             name, project, "generic", name, False, "", well_formed(source), encoding, name, True, ""

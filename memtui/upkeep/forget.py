@@ -108,16 +108,18 @@ def _citing(scope: Scope, rows: Sequence[Any]) -> Iterator[CitingNote]:
         spaced = [id for id in ids if not re.fullmatch(r"[\w.~-]+", id)]
         narrow = scope.at(scope.project_for(key))
         found = files.scan(narrow.project)
-        candidates = [*found.notes, *filter(None, [found.index]), *narrow.part(Notebook).rules()]
-        for note in candidates:
+        notes = [*found.notes, *filter(None, [found.index])]
+        candidates = {note.path: note.file for note in notes}
+        candidates |= {rule.path: rule.file for rule in narrow.part(Notebook).rules()}
+        for path, file in candidates.items():
             text = ""
             with suppress(OSError, BadInput):
-                text = "" if note.path in seen else files.read_text(note.path)
+                text = "" if path in seen else files.read_text(path)
             words = {word.rstrip(".") for word in re.findall(r"[\w.~-]+", text)}
-            steps = set(re.findall(r"([\w.~-]+):\d+\.\d+", text))
+            steps = set(re.findall(r"(?<![\w.~-])([\w.~-]++):\d+\.\d+", text))
             if words & names or steps & ids or any(f"{id}:" in text for id in spaced):
-                seen.add(note.path)
-                yield CitingNote(key, note.file, note.path)
+                seen.add(path)
+                yield CitingNote(key, file, path)
 
 
 def forget(scope: Scope, plan: ForgetPlan) -> None:

@@ -45,9 +45,16 @@ class Placer:
         if cwd:
             return self._in(cwd)
         folder = os.path.dirname(log.path)
-        if log.origin == "claude" and (near := self._folder_of_neighbours(folder)):
-            return self._in(near)._replace(settled=False)
-        guess = self._in(self._scope.project.key) if log.origin == "given" else self._unknown(log, folder)
+        if agent == "claude-code" and (log.origin == "claude" or Path(folder).parent.name == "projects"):
+            near = self._folder_of_neighbours(folder)
+            guess = self._in(near) if near else self._by_slug(folder)
+        else:
+            # The agent's own folder keeps such a log out of every real project.
+            guess = (
+                self._in(self._scope.project.key)
+                if log.origin == "given"
+                else self._named(str(self._scope.locations.codex))
+            )
         return guess._replace(settled=False)
 
     def excludes(self, *folders: str) -> bool:
@@ -67,15 +74,17 @@ class Placer:
             return well_formed(project_holding(absolute(cwd), self._scope.locations).key)
         return well_formed(project_key(cwd))
 
-    def _unknown(self, log: Log, folder: str) -> Placement:
-        """Named after where the log lies, which keeps it out of every real project."""
-        key = well_formed(folder if log.origin == "claude" else str(self._scope.locations.codex))
+    def _named(self, folder: str) -> Placement:
+        key = well_formed(folder)
+        return Placement(projects.resolve(self._scope.db, key), False, self.excludes(key))
+
+    def _by_slug(self, folder: str) -> Placement:
         # A slug cannot be decoded, but an excluded folder can be encoded.
         name = "-" + os.path.basename(folder) + "-"
         patterns = (os.path.expanduser(pattern).strip("/\\") for pattern in self._scope.settings.sync.exclude)
         slugs = (".*".join(map(slug, pattern.split("*"))) for pattern in patterns)
-        excluded = self.excludes(key) or any(re.search(f"-{each}-", name) for each in slugs)
-        return Placement(projects.resolve(self._scope.db, key), False, excluded)
+        place = self._named(folder)
+        return place._replace(excluded=place.excluded or any(re.search(f"-{s}-", name) for s in slugs))
 
     def _folder_of_neighbours(self, folder: str) -> str:
         """Claude Code files logs by working folder, so the ones beside this one tell which it was."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memtui.config import absolute
 from memtui.errors import BadInput, NotFound
-from memtui.projects import Project, is_excluded, project_at, project_holding, project_of_folder
+from memtui.projects import Project, is_excluded, project_holding, project_of_folder
 from memtui.scope import Scope
 from memtui.store import chunks, projects, state, trajectories
 from memtui.text.control import well_formed
@@ -40,15 +40,15 @@ class ProjectUse(NamedTuple):
 def register(scope: Scope) -> None:
     """Let `--all` find the current project, and those that have a Claude Code memory folder but no logs."""
     db, here = scope.db, scope.project
-    known = projects.known(db)
-    if here.key not in known or known[here.key] not in (None, here):
-        if os.path.isdir(here.memory_dir) and not is_excluded(here.key, scope.settings.sync.exclude):
-            scope.remember_project()
-            # Until now it may have been known only by its memory folder.
-            if here.key != str(here.memory_dir) and str(here.memory_dir) in known:
-                merge(scope, str(here.memory_dir), here.key)
-    elif here != (known[here.key] or project_at(here.key, scope.locations)):
+    if os.path.isdir(here.memory_dir) and not is_excluded(here.key, scope.settings.sync.exclude):
         scope.remember_project()
+        # Until now it may have been known only by its memory folder.
+        if (
+            here.key != str(here.memory_dir)
+            and here.kind == "claude"
+            and str(here.memory_dir) in projects.known(db)
+        ):
+            merge(scope, str(here.memory_dir), here.key)
     before = state.get(db, _REGISTERED, [])
     found = sorted(
         well_formed(str(folder)) for folder in (scope.locations.claude / "projects").glob("*/memory")

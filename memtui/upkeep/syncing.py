@@ -38,27 +38,35 @@ class Sync:
         self.ledger = Ledger()
         self._meter = Meter()
         self._done = self._indexed = 0
+        self._rebuilding = False
 
     def run(self, paths: Sequence[Path], rebuild: bool, progress: Progress | None) -> None:
         self.mend()
+        self._rebuilding = rebuild
         if rebuild:
             with self._db.transaction():
-                trajectories.mark_unread(self._db)
+                trajectories.mark_all_unread(self._db)
                 episodes.distrust(self._db)
-            # The old episodes need no indexing: every one is about to be written again.
-            self._scope.part(SearchIndex).clear()
-            self.ledger.counts["reindexed"] = 1
+                # Comparing every original again is what repairs a damaged archive.
+                chunks.unsee(self._db)
         left = pending.listed(self._scope.locations.home)
         logs, unread = self._changed(paths, left), trajectories.unread(self._db)
-        total = sum(log.size for log in logs) + sum(row["size"] for row in unread)
+        # A log that is both changed and unread counts once.
+        changed = {log.path for log in logs}
+        rest = [(row["key"], 0 if row["source"] in changed else row["size"]) for row in unread]
+        total = sum(log.size for log in logs) + sum(size for _, size in rest)
         self._meter = Meter(progress, total)
         self._meter.reach(0)
-        for batch in _batches([(log, log.size) for log in logs]):
+        for batch, size in _batches([(log, log.size) for log in logs]):
             if self._meter.stop is None:
-                self._derive(self._copy(batch), sum(log.size for log in batch))
-        for rows in _batches([(row, row["size"]) for row in unread]):
+                self._derive(self._copy(batch), size)
+        for keys, size in _batches(rest):
             if self._meter.stop is None:
-                self._derive([row["key"] for row in rows], sum(row["size"] for row in rows))
+                self._derive(keys, size)
+        if rebuild and self._meter.stop is None:
+            # Only now, so that searches have an index for most of the time.
+            indexing.start_again(self._scope)
+            self.ledger.counts["reindexed"] = 1
         self._index()
         if self._meter.stop is None:
             pending.drop(left)
@@ -119,7 +127,7 @@ class Sync:
         exclude = list(self._scope.settings.sync.exclude)
         if state.get(self._db, _EXCLUDE, []) != exclude:
             with self._db.transaction():
-                chunks.unsee_skipped(self._db)
+                chunks.unsee(self._db, skipped_only=True)
                 state.put(self._db, _EXCLUDE, exclude)
         # A file that the user names is looked at again if it was skipped, so that the reason is given.
         stamps = chunks.stamps(self._db, kept_only=bool(paths))
@@ -153,7 +161,7 @@ class Sync:
                 self._meter.reach(start + size * number // len(keys))
         deriver.commit()
         self._done = end
-        if end - self._indexed > _INDEX_EVERY_BYTES:
+        if end - self._indexed > _INDEX_EVERY_BYTES and not self._rebuilding:
             self._index()
         self._meter.reach(end)
 
@@ -162,14 +170,14 @@ class Sync:
         self._indexed = self._done
 
 
-def _batches(sized: Sequence[tuple[Item, int]]) -> Iterator[list[Item]]:
+def _batches(sized: Sequence[tuple[Item, int]]) -> Iterator[tuple[list[Item], int]]:
     batch: list[Item] = []
     total = 0
     for item, size in sized:
         batch.append(item)
         total += size
         if total >= _BATCH_BYTES or len(batch) >= _BATCH_FILES:
-            yield batch
+            yield batch, total
             batch, total = [], 0
     if batch:
-        yield batch
+        yield batch, total

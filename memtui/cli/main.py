@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from memtui import __version__
-from memtui.cli.common import Command, Options, global_options
+from memtui.cli.common import Command, global_options
 from memtui.cli.output import warn
 from memtui.errors import MemtuiError, explain
 
@@ -88,7 +88,7 @@ def cli(ctx: click.Context) -> None:
     if ctx.invoked_subcommand is None:
         from memtui.cli.app import open_app
 
-        open_app(ctx.ensure_object(Options))
+        open_app()
 
 
 def run(args: list[str] | None = None) -> None:

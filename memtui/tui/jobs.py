@@ -1,0 +1,105 @@
+"""Keep file, index and network work off the UI thread, and its failures away from the app."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from textual.app import App
+
+from memtui.errors import explain
+from memtui.text.control import plain
+
+Result = TypeVar("Result")
+Flow = Callable[[], Awaitable[object]]
+
+CHANGES = "changes"
+_WAITING = ("flows", "watch")
+
+
+class Jobs:
+    """Work runs in named lanes. A lane is one thread, so its work keeps its order and cannot pile up."""
+
+    def __init__(self, app: App[Any]) -> None:
+        self.app = app
+        self.stopping = threading.Event()
+        self._running = 0
+        self._lanes: dict[str, ThreadPoolExecutor] = {}
+
+    async def run(self, lane: str, work: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+        if lane not in self._lanes:
+            self._lanes[lane] = ThreadPoolExecutor(1, f"memtui-{lane}")
+        call = partial(work, *args, **kwargs)
+        self._running += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], call)
+        finally:
+            self._running -= 1
+
+    def start(self, flow: Flow, *, replacing: str = "") -> None:
+        """Run a flow in the background, cancelling any that was started under the same `replacing`."""
+
+        async def guarded() -> None:
+            try:
+                await flow()
+            except Exception as error:
+                if not self.stopping.is_set():
+                    self.report(error)
+
+        work: Callable[[], Coroutine[None, None, None]] = guarded
+        self.app.run_worker(work, group=replacing or "flows", exclusive=bool(replacing), exit_on_error=False)
+
+    def load(self, lane: str, work: Callable[[], Result], show: Callable[[Result], object]) -> None:
+        """Show the result of the latest work in a lane; older work is dropped."""
+
+        async def flow() -> None:
+            show(await self.run(lane, work))
+
+        self.start(flow, replacing=lane)
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is still loading or changing. Waiting for a dialog or a file does not count."""
+        return any(not worker.is_finished for worker in self.app.workers if worker.group not in _WAITING) or (
+            self._running > 0
+        )
+
+    def report(self, error: Exception) -> None:
+        self.app.notify(plain(explain(error)), severity="error", timeout=10, markup=False)
+
+    async def finish_changes(self) -> None:
+        """Wait for changes that were already asked for."""
+        await self.run(CHANGES, lambda: None)
+
+    def close(self) -> None:
+        self.stopping.set()
+        for name, lane in self._lanes.items():
+            lane.shutdown(cancel_futures=name != CHANGES)
+
+
+class HasJobs(Protocol):
+    jobs: Jobs
+
+
+Owner = TypeVar("Owner", bound=HasJobs)
+Arguments = ParamSpec("Arguments")
+
+
+def flow(
+    method: Callable[Concatenate[Owner, Arguments], Awaitable[None]],
+) -> Callable[Concatenate[Owner, Arguments], Coroutine[None, None, None]]:
+    """Let an action wait for work and for dialogs while the app goes on.
+
+    It runs up to its first wait before the next key is read, so it sees the row that its key was meant for.
+    """
+
+    @wraps(method)
+    async def action(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        owner.jobs.start(partial(method, owner, *args, **kwargs))
+        await asyncio.sleep(0)
+
+    return action

@@ -1,0 +1,68 @@
+"""One search over notes, daily logs, episodes and the diary."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from memtui.search.finder import Hit, matches
+from memtui.tui.places import PaneName, Place
+from memtui.tui.widgets.cells import cell
+from memtui.tui.widgets.dialogs import Pick
+from memtui.tui.widgets.rows import Row
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
+
+HITS = 40
+_PANES: dict[str, PaneName] = {"episode": "trajectories", "diary": "diary"}
+_LEAD_IN = 24
+
+
+async def show(desk: Desk) -> None:
+    dialog = Search(desk)
+    if hit := await dialog.ask(desk.app):
+        at = hit.step if hit.kind == "episode" else hit.line
+        await desk.go(Place(_PANES.get(hit.kind, "notes"), hit.project, hit.id, at or 0, dialog.input.value))
+
+
+class Search(Pick):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__("Search", [], "Words in any note, daily log, episode or diary entry", size="large")
+        self.desk = desk
+
+    def narrow(self, query: str) -> None:
+        if query.strip():
+            self.desk.jobs.load("search", partial(self._find, query), self._show)
+        else:
+            self.desk.jobs.load("search", list, partial(self.list.show, empty="Type to search."))
+
+    def _find(self, query: str) -> list[Row]:
+        rows = []
+        for number, hit in enumerate(self.desk.memory.search(query, HITS)):
+            title, snippet = _lit(hit.title, query, ""), _lit(hit.snippet, query, "muted")
+            rows += [Row(number, hit, partial(_title, title)), Row(None, None, partial(_snippet, snippet))]
+        return rows
+
+    def _show(self, rows: list[Row]) -> None:
+        self.list.show(rows, empty="Nothing matches. Try fewer words, or p for all projects.", from_top=True)
+
+
+def _lit(words: str, query: str, style: str) -> Text:
+    text = cell(words, style)
+    found = matches(text.plain, query)
+    for start, end in found:
+        text.stylize("match", start, end)
+    if style and found and found[0][0] > _LEAD_IN * 2:
+        return Text.assemble(("…", style), text[found[0][0] - _LEAD_IN :])
+    return text
+
+
+def _title(title: Text, hit: Hit) -> tuple[Text, Text]:
+    return title, cell(hit.kind, "target")
+
+
+def _snippet(snippet: Text, _: None) -> tuple[Text, Text]:
+    return Text.assemble("   ", snippet), Text()

@@ -1,0 +1,1 @@
+"""The five panes, and the flows that their keys start."""

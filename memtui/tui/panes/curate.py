@@ -1,0 +1,294 @@
+"""Pane 3: type a task, and see what an agent would be given."""
+
+from __future__ import annotations
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Horizontal
+from textual.widget import Widget
+from textual.widgets import Input
+
+from memtui.curator.handovers import Handover
+from memtui.curator.payload import Payload, Source
+from memtui.errors import BadInput
+from memtui.text.control import counted
+from memtui.text.tokens import count_tokens
+from memtui.tui.jobs import CHANGES, flow
+from memtui.tui.keys import key
+from memtui.tui.panes.pane import Pane
+from memtui.tui.places import PANES, Place
+from memtui.tui.views import blocks as b
+from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows
+from memtui.tui.widgets.dialogs import Ask, View, confirm, titled
+from memtui.tui.widgets.reader import Reader
+from memtui.tui.widgets.rows import RowList
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
+
+TYPING_PAUSE = 0.08
+# A lone pane key in the empty box goes to that pane, unless more typing follows: "404 on upload" is a task.
+LONE_KEY_PAUSE = 0.45
+LONE_KEYS = {str(n): f"pane({name!r})" for n, name in enumerate(PANES, 1)} | {
+    "?": "help",
+    "[": "turn(-1)",
+    "]": "turn(1)",
+}
+BUDGET_STEP = 100
+WELCOME = b.advice(
+    "Type a task to see the payload that an agent would get.",
+    "memtui retrieves three past episodes or notes, and picks the steps that matter for this task. "
+    "This is a preview: nothing is sent and nothing is logged.",
+    ("esc", "leave the box, so that letters and digits are keys again"),
+    ("enter", "on a line of the payload, open the step that it cites"),
+)
+
+
+class CuratePane(Pane):
+    NAME = "curate"
+    ABOUT = "Preview the payload for any task, and see and rate what your agents were really given."
+    NEEDS_NO_ROW = ("type", "budget")
+    WRITES = ("rate", "claude")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter,down", "leave_box", "results", "Move from the task to its sources", show=True),
+        key("enter", "open", "open", "Open the source, or try the task", show=True),
+        key("slash,e", "type", "task", "Edit the task", show=True),
+        key("plus", "rate(True)", "helpful", "Rate the hand-over, or its source, as helpful", show=True),
+        key(
+            "minus",
+            "rate(False)",
+            "not helpful",
+            "Rate the hand-over, or its source, as not helpful",
+            show=True,
+        ),
+        key("d", "drop", "drop", "Drop the source from this preview", show=True),
+        key("space", "pin", "pin", "Pin the source, so that it stays while the task changes", show=True),
+        key("r", "restore", "restore", "Bring dropped sources back and unpin all", show=True),
+        key("b", "budget", "budget", "Set the token budget", show=True),
+        key("c", "claude", "claude", "Ask Claude, and show its payload beside the offline one", show=True),
+        key("y", "copy", "copy", "Copy the payload", show=True),
+        key("w", "request", "what is sent", "Show exactly what would be sent to Claude"),
+        key("greater_than_sign", "nudge(1)", "more", "Raise the budget"),
+        key("less_than_sign", "nudge(-1)", "less", "Lower the budget"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.box = Input(placeholder="What should the agent do?", id="task")
+        self.list, self.reader, self.beside = RowList(), Reader(), Reader("claude")
+        self.budget = desk.memory.settings.curator.budget
+        self.pinned: set[str] = set()
+        self.dropped: set[str] = set()
+        self.payload: Payload | None = None
+        self.given: list[Handover] = []
+        self.page = self.claude_page = b.Page("", [])
+        self.agreed = desk.memory.settings.curator.default == "claude"
+
+    def compose(self) -> ComposeResult:
+        self.list.add_class("side", "framed")
+        self.beside.can_focus = False
+        titled(self.box, "Task")
+        pages = [reader.add_class("detail", "framed") for reader in (self.reader, self.beside)]
+        yield self.box
+        yield Container(self.list, Horizontal(*pages, classes="detail column"), classes="split")
+
+    def first_focus(self) -> Widget:
+        return self.box
+
+    def on_descendant_focus(self) -> None:
+        self.set_class(self.desk.focused in (self.reader, self.beside), "reading")
+        self._show_page()
+
+    def place(self) -> Place:
+        return Place("curate")
+
+    def go(self, place: Place) -> None:
+        self.take_focus(self.list)
+
+    @property
+    def can_go_back(self) -> bool:
+        return self.desk.focused is not self.list
+
+    def close(self) -> bool:
+        return False
+
+    def retreat(self) -> None:
+        self.take_focus(self.list)
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        return {"budget": self.budget, "pin": tuple(self.pinned), "drop": tuple(self.dropped)}
+
+    def load(self) -> None:
+        def show(given: list[Handover]) -> None:
+            self.given = given
+            self._show()
+
+        self.jobs.load("handovers", self.memory.handovers.recent, show)
+        self._refresh_payload()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._refresh_payload()
+
+    def _refresh_payload(self) -> None:
+        self.jobs.start(partial(self._curate, self.box.value.strip()), replacing="curate")
+
+    async def _curate(self, task: str) -> None:
+        await asyncio.sleep(LONE_KEY_PAUSE if task in LONE_KEYS else TYPING_PAUSE if task else 0)
+        if task in LONE_KEYS:
+            self.box.value = ""
+            self.app.call_next(self.app.run_action, LONE_KEYS[task], self.desk)
+            return
+        curator, before = self.memory.curator, self.payload
+        write = partial(curator.curate, task, curator="offline", **self.choices)
+        self.payload = await self.jobs.run("curate", write) if task else None
+        if not (before and self.payload and before.text == self.payload.text):
+            self._show_beside(None)
+        self._show(from_top=not before or not self.payload or before.task != self.payload.task)
+
+    def _show(self, from_top: bool = False) -> None:
+        rows = side_rows(self.payload, self.pinned, self.given, self.desk.demo_tasks)
+        self.list.show(rows, empty="Sources appear here as you type.", from_top=from_top)
+        titled(self.list, "Sources", f"{len(self.dropped)} dropped" if self.dropped else "")
+
+    def on_row_list_moved(self) -> None:
+        self._show_page()
+        self.refresh_bindings()
+
+    def _show_page(self) -> None:
+        if isinstance(self.list.item, Handover) and self.desk.focused is not self.box:
+            page = handover_page(self.list.item)
+        else:
+            page = payload_page(self.payload) if self.payload else b.Page("Payload", WELCOME)
+        same, self.page = page.text == self.page.text, page
+        titled(self.reader, page.title, page.subtitle)
+        self.reader.show(page.blocks, keep_place=same)
+
+    def _show_beside(self, page: b.Page | None) -> None:
+        if page is None and self.desk.focused is self.beside:
+            self.take_focus(self.reader)
+        self.claude_page = page or b.Page("", [])
+        self.beside.can_focus = page is not None
+        self.beside.set_class(page is not None, "shown")
+        titled(self.beside, self.claude_page.title, self.claude_page.subtitle)
+        self.beside.show(self.claude_page.blocks)
+
+    def applies(self, action: str) -> bool:
+        focused, item = self.desk.focused, self.list.item
+        if focused is self.box:
+            return action in ("leave_box", "type", "budget") or (
+                action in ("claude", "request") and bool(self.payload)
+            )
+        return {
+            "leave_box": False,
+            "open": focused is self.list and item is not None,
+            "rate": isinstance(item, Handover),
+            "drop": isinstance(item, Source),
+            "pin": isinstance(item, Source),
+            "restore": bool(self.dropped or self.pinned),
+            "claude": bool(self.payload and self.payload.sources),
+            "request": bool(self.payload and self.payload.sources),
+            "copy": bool(self.page.text),
+        }.get(action, True)
+
+    def action_leave_box(self) -> None:
+        self.take_focus(self.list)
+
+    def action_type(self) -> None:
+        self.take_focus(self.box)
+
+    async def action_open(self) -> None:
+        item = self.list.item
+        if isinstance(item, Source):
+            await self.desk.go(place_of(item, item.line))
+        elif isinstance(item, str):
+            self.box.value = item
+        else:
+            self.take_focus(self.reader)
+
+    async def on_row_list_chosen(self) -> None:
+        await self.action_open()
+
+    def action_drop(self) -> None:
+        self.pinned.discard(self.list.item.id)
+        self.dropped.add(self.list.item.id)
+        self.desk.say("Dropped from this preview. Press r to bring it back.")
+        self._refresh_payload()
+
+    def action_pin(self) -> None:
+        self.pinned ^= {self.list.item.id}
+        self._refresh_payload()
+
+    def action_restore(self) -> None:
+        self.pinned, self.dropped = set(), set()
+        self._refresh_payload()
+
+    def action_nudge(self, direction: int) -> None:
+        self.budget = max(self.budget + direction * BUDGET_STEP, BUDGET_STEP)
+        self._refresh_payload()
+
+    @flow
+    async def action_budget(self) -> None:
+        if answer := await Ask(f"Token budget for previews (now {self.budget})").ask(self.app):
+            if not answer.isdecimal() or not 0 < int(answer[:7]) <= 100_000:
+                raise BadInput(f"the budget must be a whole number from 1 to 100000, not {answer!r}")
+            self.budget = int(answer)
+            self._refresh_payload()
+
+    def action_copy(self) -> None:
+        self.copy((self.claude_page if self.desk.focused is self.beside else self.page).text, "the payload")
+
+    @flow
+    async def action_rate(self, helpful: bool) -> None:
+        given = self.list.item
+        number = self.reader.position if self.desk.focused is self.reader and self.reader.target else 0
+        was = given.sources[number - 1].helpful if number else given.helpful
+        rating = None if was == helpful else helpful
+        await self.jobs.run(
+            CHANGES, self.memory.handovers.rate, given.id, rating, str(number) if number else None
+        )
+        what = f"Source {number}" if number else "The payload"
+        verdict = {True: "is rated helpful", False: "is rated not helpful", None: "is no longer rated"}[
+            rating
+        ]
+        self.desk.say(f"{what} {verdict}." + " The same key takes that back." * (rating is not None))
+        self.load()
+
+    async def _request(self) -> tuple[str, str]:
+        """A title, and the text that would be sent."""
+        sent = await self.jobs.run("curate", self.memory.curator.request_for, self.box.value, **self.choices)
+        return f"{counted(count_tokens(sent), 'token')} for {self.memory.settings.model.name}", sent
+
+    @flow
+    async def action_request(self) -> None:
+        title, sent = await self._request()
+        await View(f"Not sent: {title}", b.verbatim(sent)).ask(self.app)
+
+    @flow
+    async def action_claude(self) -> None:
+        if not self.agreed:
+            title, sent = await self._request()
+            self.agreed = await confirm(self.app, f"Send {title}?", b.verbatim(sent), "send")
+        if not self.agreed:
+            return
+        asked_for, pieces, loop = self.payload, [""], asyncio.get_running_loop()
+
+        def show(page: b.Page) -> None:
+            if self.payload and asked_for and self.payload.text == asked_for.text:
+                self._show_beside(page)
+
+        def on_text(piece: str) -> None:
+            pieces.append(piece)
+            loop.call_soon_threadsafe(
+                self.call_later, show, b.Page("Claude is writing…", b.verbatim("".join(pieces)))
+            )
+
+        show(b.Page("Asking Claude…", []))
+        write = partial(
+            self.memory.curator.curate, self.box.value, curator="claude", on_text=on_text, **self.choices
+        )
+        self.call_later(show, payload_page(await self.jobs.run("claude", write)))

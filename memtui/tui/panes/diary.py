@@ -1,0 +1,62 @@
+"""Pane 5: what each dream did, and why."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from textual.binding import BindingType
+
+from memtui.dream.diary import describe
+from memtui.dream.model import DiaryEntry, Report
+from memtui.memory import Memory
+from memtui.tui.jobs import flow
+from memtui.tui.keys import key
+from memtui.tui.panes.dreaming import dream_now
+from memtui.tui.panes.listing import ListPane
+from memtui.tui.panes.reviewing import group
+from memtui.tui.places import Place
+from memtui.tui.views import blocks as b
+from memtui.tui.views.diary import entry_id, entry_page, entry_row, report_row
+from memtui.tui.views.notes import file_page
+from memtui.tui.widgets.reader import Block
+from memtui.tui.widgets.rows import Row
+
+
+class DiaryPane(ListPane):
+    NAME = "diary"
+    ABOUT = "One entry for each dream: what was staged, what each gate held back, and what reached the queue."
+    NEEDS_NO_ROW = ("dream",)
+    WRITES = ("dream",)
+    BINDINGS: ClassVar[list[BindingType]] = [key("n,d", "dream", "dream now", "Dream now", show=True)]
+
+    def gather(self, memory: Memory) -> list[Row]:
+        rows, named = [], memory.scope.everything
+        for one in memory.each():
+            reports = [report_row(one.project.key, report) for report in one.diary.reports()]
+            rows += group("Dreams", [*map(entry_row, one.diary.entries())], one, named=named)
+            rows += group("OpenClaw's own", reports, one, named=named)
+        return rows
+
+    def locate(self, memory: Memory, place: Place) -> Place:
+        """A search hit names only the day."""
+        of_day = (entry for entry in memory.at(place.project).diary.entries() if str(entry.date) == place.id)
+        return place._replace(id=next(map(entry_id, of_day), place.id))
+
+    def describe(self, memory: Memory, item: DiaryEntry | Report) -> b.Page:
+        if isinstance(item, Report):
+            return file_page(item.file, memory.diary.read(item.file), "written by OpenClaw; read-only")
+        entries = [row.item for row in self.rows if isinstance(row.item, DiaryEntry)]
+        return entry_page(item, [entry for entry in entries if entry.project == item.project], describe(item))
+
+    def when_empty(self, memory: Memory) -> list[Block]:
+        return b.advice(
+            "No dream yet.",
+            "A dream reads daily logs and your corrections, and proposes the lessons that recur.",
+            ("n", "dream now"),
+            ("O", "dream every night"),
+        )
+
+    @flow
+    async def action_dream(self) -> None:
+        await dream_now(self.desk)
+        self.list.show([], from_top=True)  # so that the cursor lands on the new entry

@@ -1,0 +1,256 @@
+"""A pane with a list on one side and the current row's page on the other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Vertical
+from textual.widget import Widget
+from textual.widgets import Input
+
+from memtui.errors import MemtuiError, explain
+from memtui.memory import Memory
+from memtui.tui.keys import key
+from memtui.tui.panes.pane import Pane
+from memtui.tui.places import Place
+from memtui.tui.views.blocks import Page, warning
+from memtui.tui.widgets.dialogs import matching, titled
+from memtui.tui.widgets.reader import Block, Reader
+from memtui.tui.widgets.rows import Row, RowList
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
+
+
+class ListPane(Pane):
+    """Every row's key is `(project, id)`, which is also how a `Place` names it.
+
+    The methods that take a `Memory` run off the UI thread.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "read", "read", "Move into the page", show=True),
+        key("slash", "filter", "filter", "Filter the list", show=True),
+        key("right,l", "to_page", "page", "Move to the page"),
+        key("left,h", "to_list", "list", "Move to the list"),
+        key("y", "copy", "copy", "Copy the text"),
+        key("down", "leave_filter", "", ""),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.list, self.reader = RowList(), Reader()
+        self.filter = Input(placeholder="Filter", id="filter", disabled=True)
+        self.side = Vertical(self.filter, self.list, classes="side framed")
+        self.reader.add_class("detail", "framed")
+        self.rows: Sequence[Row] = ()
+        self.page = Page("", [])
+        self.page_key: Any = None
+        self.wanted: Place | None = None
+        self.loaded = False
+        self.hidden: set[Any] = set()  # rows whose change is on its way
+
+    def gather(self, memory: Memory) -> list[Row]:
+        raise NotImplementedError
+
+    def gather_first(self, memory: Memory) -> list[Row]:
+        """Rows that are quick to get, to show while the first `gather` is under way."""
+        return []
+
+    def describe(self, memory: Memory, item: Any) -> Page:
+        """`memory` is that of the row's own project."""
+        raise NotImplementedError
+
+    def when_empty(self, memory: Memory) -> list[Block]:
+        raise NotImplementedError
+
+    def locate(self, memory: Memory, place: Place) -> Place:
+        """The place as this pane's rows name it."""
+        return place
+
+    def narrowed(self, rows: Sequence[Row]) -> Sequence[Row]:
+        return matching(rows, self.filter.value)
+
+    def widen(self) -> None:
+        """Drop whatever hides rows."""
+        with self.filter.prevent(Input.Changed):
+            self.filter.value = ""
+        self.filter.disabled = True
+        self.filter.remove_class("shown")
+
+    @property
+    def heading(self) -> str:
+        return self.NAME.title()
+
+    @property
+    def project(self) -> str:
+        """Of the current row."""
+        return self.place().project or self.memory.project.key
+
+    def compose(self) -> ComposeResult:
+        yield Container(self.side, self.reader, classes="split")
+
+    def first_focus(self) -> Widget:
+        return self.list
+
+    def on_descendant_focus(self) -> None:
+        self.set_class(self.desk.focused is self.reader, "reading")
+
+    def load(self) -> None:
+        titled(self.side, self.heading)
+        self.list.empty = "" if self.loaded else "Loading…"
+        self.jobs.start(self._load, replacing=f"{self.NAME}-rows")
+
+    async def _load(self) -> None:
+        if not self.rows and not self.wanted:
+            self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather_first, self.memory)
+            if self.rows:
+                self.list.show(self.rows)
+                await self._load_page()
+        self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather, self.memory)
+        self.loaded = True
+        if self.wanted:
+            await self._arrive()
+        else:
+            await self._narrow()
+        self.load_page()
+
+    async def _narrow(self, from_top: bool = False) -> None:
+        rows = await self.jobs.run(f"{self.NAME}-rows", self.narrowed, self.rows)
+        if self.hidden:
+            rows = [row for row in rows if row.key not in self.hidden]
+        self.list.show(
+            rows, empty="Nothing matches. Esc clears the filter." * bool(self.rows), from_top=from_top
+        )
+
+    def narrow(self, from_top: bool = False) -> None:
+        self.jobs.start(partial(self._narrow, from_top), replacing=f"{self.NAME}-filter")
+
+    def on_row_list_moved(self) -> None:
+        current = self.list.current
+        count = sum(row.key is not None for row in self.list.rows) if len(self.list.rows) < 500 else None
+        marked = f"{len(self.list.marked)} marked · " if self.list.marked else ""
+        titled(self.side, self.heading, f"{marked}{len(self.list.rows) if count is None else count:,}")
+        if (current.key if current else None) != self.page_key:
+            self.load_page()
+        self.refresh_bindings()
+
+    def load_page(self) -> None:
+        self.jobs.start(self._load_page, replacing=f"{self.NAME}-page")
+
+    async def _load_page(self) -> None:
+        row = self.list.current
+        page = await self.jobs.run(f"{self.NAME}-page", self._page, self.memory, row)
+        if (row and row.key) == (self.list.current and self.list.current.key):
+            self._show_page(row, page)
+
+    def _page(self, memory: Memory, row: Row | None) -> Page:
+        try:
+            if row is None:
+                return Page("", [] if self.rows else self.when_empty(memory))
+            return self.describe(memory.at(row.key[0]), row.item)
+        except (MemtuiError, OSError) as error:
+            return Page("", [warning(explain(error))])
+
+    def _show_page(self, row: Row | None, page: Page) -> None:
+        shown = row.key if row else None
+        arrived = self.wanted if self.wanted and self.wanted[1:3] == shown else None
+        if shown != self.page_key or arrived:
+            self.highlight(arrived.query if arrived else "")
+        same, self.page, self.page_key = shown == self.page_key, page, shown
+        titled(self.reader, page.title, page.subtitle)
+        self.reader.show(page.blocks, keep_place=same and not arrived, at=arrived.at if arrived else 0)
+        if arrived:
+            self.wanted = None
+        self.refresh_bindings()
+
+    def highlight(self, query: str) -> None:
+        self.reader.highlight = None
+        if query:
+            from memtui.search.finder import matches
+
+            self.reader.highlight = lambda text: matches(text, query)
+
+    def place(self) -> Place:
+        project, id = self.list.current.key if self.list.current else ("", "")
+        return Place(self.NAME, project, id, self.reader.position if self.last_focus is self.reader else 0)
+
+    def go(self, place: Place) -> None:
+        if place.id:
+            self.wanted = place
+            self.take_focus(self.reader if place.at else self.list)
+            self.load()
+
+    async def _arrive(self) -> None:
+        """Put the cursor on the wanted row; its page then opens at the wanted line."""
+        place, self.wanted = self.wanted, None
+        self.widen()
+        self.list.show(self.rows)
+        if place:
+            place = await self.jobs.run(f"{self.NAME}-rows", self.locate, self.memory, place)
+            if self.list.select(place[1:3]):
+                self.wanted = place
+            else:
+                self.desk.say(f"{place.id} is no longer here.", warn=True)
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self.list.marked) or not self.filter.disabled or self.desk.focused is self.reader
+
+    def close(self) -> bool:
+        if self.desk.focused is self.reader:
+            return False
+        if self.list.marked:
+            self.list.unmark()
+        elif not self.filter.disabled:
+            self.take_focus(self.list)
+            self.widen()
+            self.narrow()
+        else:
+            return False
+        self.on_row_list_moved()
+        return True
+
+    def applies(self, action: str) -> bool:
+        focused = self.desk.focused
+        if action == "read":
+            return focused is self.filter or (focused is self.list and bool(self.page.blocks))
+        if action == "leave_filter":
+            return focused is self.filter
+        if action in ("to_page", "to_list"):
+            return focused is not self.filter
+        if action == "filter":
+            return bool(self.rows)
+        return action in self.NEEDS_NO_ROW or self.list.current is not None
+
+    def action_read(self) -> None:
+        self.take_focus(self.list if self.desk.focused is self.filter else self.reader)
+
+    def on_row_list_chosen(self) -> None:
+        self.action_to_page()
+
+    def action_to_page(self) -> None:
+        self.take_focus(self.reader)
+
+    def action_to_list(self) -> None:
+        self.take_focus(self.list)
+
+    action_leave_filter = action_to_list
+
+    def action_filter(self) -> None:
+        self.filter.disabled = False
+        self.filter.add_class("shown")
+        self.take_focus(self.filter)
+
+    def on_input_changed(self) -> None:
+        self.narrow(from_top=True)
+
+    def action_mark(self) -> None:
+        self.list.toggle_mark()
+
+    def action_copy(self) -> None:
+        self.copy(self.page.text or self.page.title, "the text")

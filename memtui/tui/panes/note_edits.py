@@ -1,0 +1,134 @@
+"""Changing notes: each flow asks what it must, shows the diff where one helps, and makes one change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from memtui.errors import BadInput, MemtuiError, explain
+from memtui.notes.model import NOTE_TYPES, Note
+from memtui.notes.notebook import Notebook
+from memtui.notes.plan import Change, EditConflict, Plan
+from memtui.tui.jobs import CHANGES
+from memtui.tui.views import blocks as b
+from memtui.tui.views.notes import plan_blocks
+from memtui.tui.widgets.dialogs import Ask, Pick, View, confirm, options
+from memtui.tui.widgets.editor import Editor, edit_outside, fits_in_app, own_editor
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
+
+Found = TypeVar("Found")
+_WORTH_SHOWING = 0.4
+
+
+class NoteEdits:
+    def __init__(self, desk: Desk, project: str) -> None:
+        self.desk, self.app, self.project = desk, desk.app, project
+        self.written = ""  # the note that the last change made or moved
+
+    async def _ask_notes(self, question: Callable[[Notebook], Found]) -> Found:
+        memory = self.desk.memory
+        return await self.desk.jobs.run(CHANGES, lambda: question(memory.at(self.project).notes))
+
+    async def apply(self, make: Callable[[Notebook], Plan], verb: str = "") -> Change | None:
+        """With a `verb`, or when the plan warns of something, the human sees the diff first."""
+        plan = await self._ask_notes(make)
+        if not plan.edits:
+            self.desk.say("Nothing to change.")
+            return None
+        if (verb or plan.warnings) and not await confirm(
+            self.app, f"{plan.summary}?", plan_blocks(plan), verb or "save"
+        ):
+            return None
+        change: Change = await self.desk.change(self.project, lambda memory: memory.history.apply(plan))
+        self.written = plan.written[-1] if plan.written else ""
+        return change
+
+    async def create(self) -> None:
+        name = await Ask("New note: its name", placeholder="A few words").ask(self.app)
+        body = ""
+        while name and (
+            body := await Editor(f"{name}: one fact", body, short=True, unsaved=bool(body)).ask(self.app)
+            or ""
+        ):
+            try:
+                if await self._save_new(name, body):
+                    return
+            except MemtuiError as error:
+                self.desk.say(explain(error), warn=True)
+                name = await Ask("New note: its name", name).ask(self.app)
+
+    async def _save_new(self, name: str, body: str) -> bool:
+        similar = await self._ask_notes(lambda notes: notes.similar(f"{name}. {body}"))
+        near = [
+            (s.note.id, f"Add it to {s.note.name}", s.passage)
+            for s in similar
+            if s.covers or s.score >= _WORTH_SHOWING
+        ]
+        choice: str | None = ""
+        if near:
+            choices = options([*near, ("", "Save it as a new note", "")])
+            choice = await Pick("These notes may already cover it", choices).ask(self.app)
+        if choice is None:
+            return False
+        if choice:
+            return bool(await self.apply(lambda notes: notes.plan_update(choice, append=body), "add"))
+        return bool(await self.apply(lambda notes: notes.plan_create(name, body)))
+
+    async def edit(self, id: str, *, outside: bool) -> None:
+        base = await self._ask_notes(lambda notes: notes.source(id))
+        if outside and own_editor():
+            edited = edit_outside(self.app, id.partition("#")[0], base)
+        elif fits_in_app(base):
+            edited = await Editor(id, base).ask(self.app)
+        else:
+            raise BadInput(f"{id}: holds control characters or damaged bytes; set $EDITOR and press e")
+        # A save that fails or is declined goes back to an editor, so that what was typed is not lost.
+        while edited is not None and not await self._saved(id, base, edited):
+            edited = await Editor(f"{id} (not saved yet)", edited, unsaved=True).ask(self.app)
+
+    async def _saved(self, id: str, base: str, text: str) -> bool:
+        if text == base:
+            self.desk.say("Nothing to change.")
+            return True
+        try:
+            try:
+                return bool(await self.apply(lambda notes: notes.plan_save(id, base, text)))
+            except EditConflict as conflict:
+                return await self._settled(conflict)
+        except (MemtuiError, OSError) as error:
+            self.desk.say(explain(error), warn=True)
+            return False
+
+    async def _settled(self, conflict: EditConflict) -> bool:
+        id, theirs = conflict.id, conflict.theirs
+        choices = [("b", "keep both")]
+        choices += [("m", "merge")] * (conflict.merged is not None) + [("o", "overwrite theirs")] * (
+            theirs is not None
+        )
+        blocks = [b.warning(str(conflict)), b.BLANK, *b.diff(conflict.diff)]
+        choice = await View("It changed while you were editing", blocks, choices).ask(self.app)
+        if choice == "b":
+            return bool(await self.apply(lambda notes: notes.plan_save_copy(id, conflict.mine)))
+        if choice is None or theirs is None:
+            return False
+        return await self._saved(id, theirs, conflict.merged or "" if choice == "m" else conflict.mine)
+
+    async def rename(self, note: Note) -> None:
+        if (name := await Ask(f"Rename {note.file}", note.name).ask(self.app)) and name != note.name:
+            await self.apply(lambda notes: notes.plan_rename(note.id, name), "rename")
+
+    async def retype(self, ids: Sequence[str]) -> None:
+        if kind := await Pick("Type", options((kind, kind, "") for kind in NOTE_TYPES)).ask(self.app):
+            await self.apply(lambda notes: notes.plan_retype(ids, kind))
+
+    async def merge(self, chosen: Sequence[Note]) -> None:
+        if len(chosen) > 1:
+            title, keepers = "Which note keeps its name?", list(chosen)
+        else:
+            title, keepers = f"Merge {chosen[0].name} into", await self._ask_notes(Notebook.list)
+            keepers = [note for note in keepers if note.id != chosen[0].id]
+        if keeper := await Pick(title, options((n.id, n.name, n.description) for n in keepers)).ask(self.app):
+            ids = [keeper, *(note.id for note in chosen if note.id != keeper)]
+            await self.apply(lambda notes: notes.plan_merge(ids), "merge")

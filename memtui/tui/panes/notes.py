@@ -1,0 +1,194 @@
+"""Pane 1: the index and the notes, with what needs attention, and the other files an agent reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.binding import BindingType
+
+from memtui.memory import Memory
+from memtui.notes.daily import DailyLog
+from memtui.notes.model import Document, Finding, Index, Note
+from memtui.notes.review import Revision
+from memtui.text.control import counted
+from memtui.tui.jobs import flow
+from memtui.tui.keys import key
+from memtui.tui.panes.note_edits import NoteEdits
+from memtui.tui.panes.reviewing import ReviewingPane, group, unreviewed
+from memtui.tui.places import Place
+from memtui.tui.views import blocks as b
+from memtui.tui.views import notes as view
+from memtui.tui.widgets.reader import Block
+from memtui.tui.widgets.rows import Row, heading
+
+
+class NotesPane(ReviewingPane):
+    NAME = "notes"
+    ABOUT = "The index is loaded into every session, so keep it lean and true. Every change can be undone."
+    NEEDS_NO_ROW = ("new", "fix_all")
+    WRITES = ("keep", "revert", "fix", "fix_all", "new", "edit", "rename", "retype", "merge", "prune")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("a", "keep", "keep", "Keep the agent's change", show=True),
+        key("r", "revert", "revert", "Revert the agent's change", show=True),
+        key("f", "fix", "fix", "Fix the finding", show=True),
+        key("e", "edit(True)", "edit", "Edit in $VISUAL or $EDITOR, or else in the app", show=True),
+        key("n", "new", "new", "Write a new note", show=True),
+        key("d,delete", "prune", "prune", "Prune the note and its index line", show=True),
+        key("space", "mark", "mark", "Mark the row, to act on several", show=True),
+        key("r", "rename", "rename", "Rename the note; the index and links follow", show=True),
+        key("m", "merge", "merge", "Merge the marked notes, or this one into another", show=True),
+        key("o", "origin", "origin", "Open the trajectory that the note came from", show=True),
+        key("t", "retype", "type", "Change the note's type"),
+        key("E", "edit(False)", "edit here", "Edit in the app"),
+        key("x", "next_finding", "findings", "Jump to the next lint finding or unreviewed change"),
+        key("F", "fix_all", "fix all", "Make every safe lint fix"),
+    ]
+
+    def gather_first(self, memory: Memory) -> list[Row]:
+        return [] if memory.scope.everything else _notes(memory, named=False)
+
+    def gather(self, memory: Memory) -> list[Row]:
+        rows, named = [], memory.scope.everything
+        seen: set[Path] = set()
+        for one in memory.each():
+            notes, project = one.notes, one.project.key
+            # The user's own rules and Codex's memories belong to every project, but are listed once.
+            documents = [document for document in notes.documents() if document.path not in seen]
+            seen.update(document.path for document in documents)
+            rows += _notes(one, named=named) + unreviewed(one, named=named)
+            rows += group("Lint", [view.finding_row(project, f) for f in notes.lint()], one, named=named)
+            rows += group(
+                "Rules and other files", [view.file_row(project, d) for d in documents], one, named=named
+            )
+            logs = [view.file_row(project, log) for log in reversed(notes.daily_logs())]
+            rows += group("Daily logs", logs, one, named=named)
+        return rows
+
+    def locate(self, memory: Memory, place: Place) -> Place:
+        """A section of a daily log is named `file:line`, and a link may name a note by its file."""
+        if section := re.fullmatch(r"(.+):(\d+)", place.id):
+            return place._replace(id=section[1], at=place.at or int(section[2]))
+        return place
+
+    def describe(self, memory: Memory, item: Any) -> b.Page:
+        project = memory.project.key
+        if isinstance(item, Note):
+            return view.note_page(project, item, _origin(memory, item))
+        if isinstance(item, Index):
+            return view.index_page(project, item)
+        if isinstance(item, Revision):
+            return view.revision_page(project, item)
+        if isinstance(item, Finding):
+            return view.finding_page(project, item, memory.notes.plan_fixes([item]) if item.fix else None)
+        return view.file_page(item.file, memory.notes.read(item.file), "read-only here")
+
+    def when_empty(self, memory: Memory) -> list[Block]:
+        logs = memory.trajectories.count()
+        places = [memory.project.memory_dir, *(() if logs else memory.upkeep.looked_in())]
+        return b.advice(
+            "No notes in any project yet."
+            if memory.scope.everything
+            else f"No notes in {memory.project.name} yet.",
+            "memtui looked in:\n" + "\n".join(map(str, places)),
+            *([("2", f"read its {counted(logs, 'trajectory', 'trajectories')}")] if logs else []),
+            ("ctrl+t", "open the demo, an invented project (or run: memtui demo)"),
+            ("p", "switch to another project"),
+            ("n", "write the first note"),
+        )
+
+    def applies(self, action: str) -> bool:
+        item = self.list.item
+        notes = [note for note in self.chosen(Note) if not note.read_only]
+        if action in ("prune", "merge", "retype"):
+            return (
+                bool(notes) and len(self.by_project()) == 1 and not (action == "retype" and notes[0].is_entry)
+            )
+        if action == "rename":
+            return len(notes) == 1 and not notes[0].is_entry
+        if action == "fix":
+            return any(finding.fix for finding in self.chosen(Finding))
+        if action == "edit":
+            gone = isinstance(item, Revision) and item.kind == "deleted"
+            return not (
+                item is None
+                or gone
+                or isinstance(item, Document | DailyLog)
+                or getattr(item, "read_only", False)
+            )
+        if action == "origin":
+            return isinstance(item, Note) and self.page.data is not None
+        if action == "mark":
+            return isinstance(item, Note | Finding | Revision)
+        return super().applies(action)
+
+    async def _edit(self, edit: Callable[[NoteEdits], Awaitable[object]]) -> None:
+        """Run a flow, then put the cursor on the note that it made or moved."""
+        edits = NoteEdits(self.desk, next(iter(self.by_project()), self.project))
+        await edit(edits)
+        if edits.written and not isinstance(self.list.item, Finding | Revision):
+            self.list.unmark()
+            self.go(Place("notes", edits.project, edits.written))
+
+    @flow
+    async def action_new(self) -> None:
+        await self._edit(NoteEdits.create)
+
+    @flow
+    async def action_edit(self, outside: bool) -> None:
+        item = self.list.item
+        await NoteEdits(self.desk, self.project).edit(getattr(item, "id", item.file), outside=outside)
+
+    @flow
+    async def action_rename(self) -> None:
+        await self._edit(lambda edits: edits.rename(self.chosen(Note)[0]))
+
+    @flow
+    async def action_retype(self) -> None:
+        await self._edit(lambda edits: edits.retype([note.id for note in self.chosen(Note)]))
+
+    @flow
+    async def action_merge(self) -> None:
+        await self._edit(lambda edits: edits.merge(self.chosen(Note)))
+
+    @flow
+    async def action_prune(self) -> None:
+        ((project, notes),) = self.by_project().items()
+        await NoteEdits(self.desk, project).apply(
+            lambda book: book.plan_prune([n.id for n in notes]), "prune"
+        )
+
+    @flow
+    async def action_fix(self) -> None:
+        await self.decide(lambda memory, findings: memory.history.apply(memory.notes.plan_fixes(findings)))
+
+    @flow
+    async def action_fix_all(self) -> None:
+        await NoteEdits(self.desk, self.project).apply(lambda notes: notes.plan_fixes(), "fix")
+
+    async def action_origin(self) -> None:
+        await self.desk.go(self.page.data)
+
+    def action_next_finding(self) -> None:
+        found = [at for at, row in enumerate(self.list.rows) if isinstance(row.item, Finding | Revision)]
+        if found:
+            self.list.move_to(next((at for at in found if at > self.list.cursor), found[0]))
+        else:
+            self.desk.say("Lint has no findings, and nothing waits for review.")
+
+
+def _notes(memory: Memory, *, named: bool) -> list[Row]:
+    project, index = memory.project, memory.notes.index()
+    rows = [view.index_row(project.key, index)] if index.exists else []
+    rows += [view.note_row(project.key, note) for note in memory.notes.list()]
+    return [heading(project.name), *rows] if named and rows else rows
+
+
+def _origin(memory: Memory, note: Note) -> Place | None:
+    library = memory.trajectories
+    for trajectory in library.of_session(note.origin_session) if note.origin_session else ():
+        for episode in library.episodes(trajectory, limit=1):
+            return Place("trajectories", episode.project, episode.id)
+    return None

@@ -1,0 +1,282 @@
+"""Pane 2: every episode, step by step."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import BindingType
+
+from memtui.memory import Memory
+from memtui.text.control import one_line
+from memtui.text.words import fold
+from memtui.trajectories.model import Episode, Step
+from memtui.tui.jobs import CHANGES, flow
+from memtui.tui.keys import key
+from memtui.tui.panes.listing import ListPane
+from memtui.tui.places import Place
+from memtui.tui.views import blocks as b
+from memtui.tui.views.code import highlighted
+from memtui.tui.views.steps import AGENTS, episode_row, story
+from memtui.tui.widgets.dialogs import Ask, Pick, View, options
+from memtui.tui.widgets.editor import Editor
+from memtui.tui.widgets.reader import Block, Reader
+from memtui.tui.widgets.rows import Row
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
+
+Test = Callable[[Episode], bool]
+FIRST_ROWS = 100
+
+
+def _within(days: int) -> Test:
+    return lambda episode: (episode.time or 0) >= time.time() - days * 86_400
+
+
+def _ended(result: str) -> Test:
+    return lambda episode: episode.outcome.result == result
+
+
+def _by(agent: str) -> Test:
+    return lambda episode: episode.agent == agent
+
+
+# One choice from each group applies at a time.
+FILTERS: dict[str, dict[str, Test]] = {
+    "outcome": {result: _ended(result) for result in ("success", "failure", "unknown")},
+    "agent": {name: _by(agent) for agent, name in AGENTS.items()},
+    "date": {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
+}
+MARKS = [
+    ("success", "✓ success", ""),
+    ("failure", "✗ failure", ""),
+    ("unknown", "· unknown", ""),
+    ("judge", "take my mark back", "the judge decides"),
+]
+
+
+class TrajectoriesPane(ListPane):
+    NAME = "trajectories"
+    ABOUT = "Your agents' logs, cut into episodes: one task each, with the outcome that the judge gave it."
+    NEEDS_NO_ROW = ("filter_by",)
+    WRITES = ("outcome", "propose")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("x", "next_error", "next error", "Jump to the next error or correction", show=True),
+        key("slash", "find", "find", "Find words inside the episode (from the page)", show=True),
+        key("n", "next_match", "next", "Jump to the next match", show=True),
+        key("f", "filter_by", "filter by", "Filter by outcome, agent or date", show=True),
+        key("o", "subagent", "subagent", "Open the subagent that the step started", show=True),
+        key("r", "raw", "raw", "Show the step's raw record", show=True),
+        key("a", "propose", "propose", "Turn the step into a proposal", show=True),
+        key("m", "outcome", "outcome", "Mark the episode's outcome", show=True),
+        key("E", "unfold_all", "unfold all", "Unfold or fold every step"),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.filters: dict[str, str] = {}
+        self.unfolded: dict[str, set[int]] = {}
+        self.finding = ""
+
+    @property
+    def heading(self) -> str:
+        return b.dotted(["Episodes", *self.filters.values()])
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        """Of the current episode, once its page has loaded."""
+        return (self.page.data or ()) if self.list.current and self.page_key == self.list.current.key else ()
+
+    @property
+    def step(self) -> Step | None:
+        number = self.reader.position if self.reader.selected is not None else 0
+        return self.steps[number - 1] if 0 < number <= len(self.steps) else None
+
+    def gather_first(self, memory: Memory) -> list[Row]:
+        return [episode_row(episode) for episode in memory.trajectories.episodes(limit=FIRST_ROWS)]
+
+    def gather(self, memory: Memory) -> list[Row]:
+        return [episode_row(episode) for episode in memory.trajectories.episodes()]
+
+    def narrowed(self, rows: Sequence[Row]) -> Sequence[Row]:
+        for group, choice in list(self.filters.items()):
+            rows = [row for row in rows if FILTERS[group][choice](row.item)]
+        return super().narrowed(rows)
+
+    def widen(self) -> None:
+        super().widen()
+        self.filters.clear()
+
+    def locate(self, memory: Memory, place: Place) -> Place:
+        episode = memory.trajectories.episode(place.id, place.project)
+        if place.id != episode.id:
+            ids = [step.id_in(episode.trajectory) for step in memory.trajectories.steps(episode)]
+            place = place._replace(at=ids.index(place.id) + 1 if place.id in ids else 0)
+        self.unfolded.setdefault(episode.id, set()).add(place.at)
+        return place._replace(id=episode.id, project=episode.project)
+
+    def describe(self, memory: Memory, item: Episode) -> b.Page:
+        steps = memory.trajectories.steps(item)
+        blocks = story(item, steps, self.unfolded.get(item.id, ()))
+        where = b.dotted([memory.project.name, item.id])
+        return b.Page(item.task or "(no request)", blocks, where, item.task, steps)
+
+    def when_empty(self, memory: Memory) -> list[Block]:
+        return b.advice(
+            f"No trajectories in {memory.project.name} yet.",
+            "Logs appear here once Claude Code, Codex or OpenClaw has worked in it. memtui looked in:",
+            "\n".join(map(str, memory.upkeep.looked_in())),
+            ("p", "switch to another project, or to all of them"),
+            ("ctrl+r", "sync again"),
+            ("ctrl+t", "open the demo"),
+        )
+
+    def applies(self, action: str) -> bool:
+        reading = self.desk.focused is self.reader
+        if action in ("raw", "propose"):
+            return reading and self.step is not None
+        if action == "subagent":
+            return reading and self.step is not None and bool(self.step.subagent)
+        if action in ("find", "next_match"):
+            return reading and bool(self.steps) and (action == "find" or bool(self.finding))
+        if action == "next_error":
+            return any(map(_is_trouble, self.steps))
+        if action in ("filter", "filter_by"):
+            return bool(self.rows) and not reading
+        return super().applies(action)
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self.filters) or super().can_go_back
+
+    def close(self) -> bool:
+        if self.desk.focused is self.reader and self.finding:
+            self.highlight("")
+            self._redraw()
+        elif self.filters and self.desk.focused is not self.reader and self.filter.disabled:
+            self.widen()
+            self.narrow()
+        else:
+            return super().close()
+        return True
+
+    def highlight(self, query: str) -> None:
+        self.finding = ""
+        super().highlight(query)
+
+    async def on_reader_opened(self, event: Reader.Opened) -> None:
+        if isinstance(event.target, int) and self.steps:
+            self._unfolded().symmetric_difference_update({event.target})
+            self._redraw()
+
+    def _unfolded(self) -> set[int]:
+        return self.unfolded.setdefault(self.list.item.id, set())
+
+    def _redraw(self, at: int = 0) -> None:
+        if self.steps:
+            self.reader.show(story(self.list.item, self.steps, self._unfolded()), keep_place=True, at=at)
+
+    def _jump(self, wanted: Callable[[Step], bool]) -> bool:
+        """Unfold and select the next step that is wanted, going round at the end."""
+        here = self.reader.position if self.step else 0
+        numbers = [number for number, step in enumerate(self.steps, 1) if wanted(step)]
+        if numbers:
+            number = next((number for number in numbers if number > here), numbers[0])
+            self._unfolded().add(number)
+            self.take_focus(self.reader)
+            self._redraw(number)
+        return bool(numbers)
+
+    def action_next_error(self) -> None:
+        self._jump(_is_trouble)
+
+    def action_next_match(self) -> None:
+        words = fold(self.finding)
+        if not self._jump(lambda step: words in fold(f"{step.text}\n{step.output}\n{step.diff}")):
+            self.desk.say(f"“{self.finding}” is not in this episode.", warn=True)
+
+    @flow
+    async def action_find(self) -> None:
+        if words := await Ask("Find in this episode", self.finding).ask(self.app):
+            self.highlight(words)
+            self.finding = words
+            self.action_next_match()
+
+    def action_unfold_all(self) -> None:
+        every = set(range(1, len(self.steps) + 1))
+        self.unfolded[self.list.item.id] = set() if self._unfolded() >= every else every
+        self._redraw(self.reader.position)
+
+    @flow
+    async def action_filter_by(self) -> None:
+        choices = [
+            (
+                (group, choice),
+                f"{group}: {choice}",
+                "on; choose to drop" * (self.filters.get(group) == choice),
+            )
+            for group, tests in FILTERS.items()
+            for choice in tests
+        ]
+        if picked := await Pick("Filter episodes", options(choices)).ask(self.app):
+            group, choice = picked
+            if self.filters.pop(group, None) != choice:
+                self.filters[group] = choice
+            self.narrow(from_top=True)
+
+    @flow
+    async def action_raw(self) -> None:
+        episode, step = self.list.item, self.step
+        if step:
+            raw = await self.jobs.run("raw", self.memory.trajectories.raw, episode, step)
+            lines = [Block(partial(highlighted, line, "json")) for line in raw.split("\n")]
+            await View(f"Raw record, line {step.line}, secrets redacted", lines).ask(self.app)
+
+    @flow
+    async def action_subagent(self) -> None:
+        project, step, library = self.project, self.step, self.memory.trajectories
+        if step:
+            found = await self.jobs.run(
+                "raw", lambda: library.episodes(library.trajectory(step.subagent, project))
+            )
+            if found:
+                await self.desk.go(Place("trajectories", project, found[0].id, 1))
+            else:
+                self.desk.say("That subagent's log holds no steps.", warn=True)
+
+    @flow
+    async def action_outcome(self) -> None:
+        episode = self.list.item
+        if choice := await Pick("Mark the outcome", options(MARKS)).ask(self.app):
+            result = None if choice == "judge" else choice
+            mark = self.memory.trajectories.mark
+            now = await self.jobs.run(CHANGES, mark, episode.id, result, project=episode.project)
+            self.desk.say(f"The outcome is now {now.outcome.result}. Press m to change it or take it back.")
+            self.desk.reload()
+
+    @flow
+    async def action_propose(self) -> None:
+        episode, step, number = self.list.item, self.step, self.reader.position
+        draft = one_line(step.text, 400) if step else ""
+        if text := await Editor("Word the lesson; it will wait in the queue", draft, short=True).ask(
+            self.app
+        ):
+            await self.jobs.run(
+                CHANGES,
+                lambda: self.memory.at(episode.project).queue.propose(
+                    text, by="human", episode=episode.id, step=number
+                ),
+            )
+            self.desk.say("Added to the queue. Press 4 to approve or reject it.")
+            self.desk.reload()
+
+    def action_copy(self) -> None:
+        step = self.step if self.desk.focused is self.reader else None
+        self.copy(step.text if step else self.list.item.task, "the step" if step else "the task")
+
+
+def _is_trouble(step: Step) -> bool:
+    return step.error or step.correction or step.kind == "interruption"

@@ -1,0 +1,77 @@
+"""The two themes, and the named styles that every view writes with."""
+
+from __future__ import annotations
+
+import io
+from functools import lru_cache
+from typing import Any
+
+from rich.console import Console
+from rich.theme import Theme as RichTheme
+from textual.app import App
+from textual.color import Color
+from textual.theme import Theme
+
+DARK = Theme(
+    name="memtui-dark",
+    primary="#82aadd",
+    secondary="#7cc4bd",
+    accent="#c0a5e8",
+    success="#93c68b",
+    warning="#e2bb72",
+    error="#ec8b8b",
+    foreground="#d5d9e2",
+    background="#171a21",
+    surface="#171a21",
+    panel="#232834",
+    dark=True,
+)
+LIGHT = Theme(
+    name="memtui-light",
+    primary="#24599e",
+    secondary="#11706a",
+    accent="#6f42ad",
+    success="#2a6f2f",
+    warning="#875a00",
+    error="#b42c33",
+    foreground="#262b35",
+    background="#fbfaf7",
+    surface="#fbfaf7",
+    panel="#ebe9e2",
+    dark=False,
+)
+
+
+def ink(app: App[Any]) -> Console:
+    """A console that turns the names below into the current theme's colours."""
+    theme = app.current_theme
+    own = DARK if theme.dark else LIGHT
+    roles = ("primary", "secondary", "accent", "success", "warning", "error", "foreground", "background")
+    return _console(*(str(getattr(theme, role) or getattr(own, role)) for role in roles))
+
+
+@lru_cache(maxsize=4)
+def _console(*colours: str) -> Console:
+    primary, secondary, accent, good, warn, bad, text, paper = map(Color.parse, colours)
+
+    def tint(colour: Color, share: float) -> str:
+        return paper.blend(colour, share).hex6
+
+    styles = {
+        "muted": tint(text, 0.62),
+        "faint": tint(text, 0.28),
+        "heading": f"bold {primary.hex6}",
+        "key": f"bold {primary.hex6}",
+        "target": primary.hex6,
+        "code": secondary.hex6,
+        "keyword": accent.hex6,
+        "human": f"bold {accent.hex6}",
+        "good": good.hex6,
+        "warn": warn.hex6,
+        "bad": bad.hex6,
+        "match": f"bold underline {warn.hex6}",
+        "cursor": f"on {tint(primary, 0.22)}",
+        "resting": f"on {tint(text, 0.08)}",
+        "tab": f"bold {paper.hex6} on {primary.hex6}",
+    }
+    return Console(theme=RichTheme(styles), file=io.StringIO(), markup=False, emoji=False, highlight=False)

@@ -1,0 +1,105 @@
+"""The paragraphs that every view is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import Any, NamedTuple
+
+from rich.text import Text
+
+from memtui.text.control import plain
+from memtui.trajectories.model import Outcome
+from memtui.tui.views.code import highlighted
+from memtui.tui.widgets.cells import cell, words
+from memtui.tui.widgets.reader import Block
+
+BLANK = Block(Text())
+
+_OUTCOMES = {"success": ("✓", "good"), "failure": ("✗", "bad"), "unknown": ("·", "muted")}
+_DIFF_STYLES = (("+++", "muted"), ("---", "muted"), ("@@", "code"), ("+", "good"), ("-", "bad"))
+
+
+class Page(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+    subtitle: str = ""
+    text: str = ""  # what `y` copies
+    data: Any = None  # whatever the pane's actions need of what was loaded
+
+
+def paragraph(text: str, style: str = "", target: Any = None) -> Block:
+    return Block(words(text, style), target)
+
+
+def section(title: str, detail: str = "") -> list[Block]:
+    return [BLANK, Block(Text.assemble(cell(title, "heading"), "  ", cell(detail, "muted")))]
+
+
+def field(name: str, value: str | Text, target: Any = None) -> Block:
+    text = words(value, "target" if target else "") if isinstance(value, str) else value
+    return Block(text, target, lead=Text.assemble((f"{name:<10}", "muted")))
+
+
+def warning(text: str, target: Any = None) -> Block:
+    return Block(words(text, "warn"), target, lead=Text.assemble(("! ", "warn")))
+
+
+def link(label: str, target: Any, detail: str = "", arrow: str = "→") -> Block:
+    return Block(cell(label, "target"), target, Text.assemble((f"{arrow} ", "muted")), cell(detail, "muted"))
+
+
+def verbatim(text: str, style: str = "", lead: Text | None = None, at: int = 0) -> list[Block]:
+    """Text line by line, as it is."""
+    return [
+        Block(partial(words, line, style), lead=lead, at=at, bar=True) for line in plain(text).split("\n")
+    ]
+
+
+def diff(text: str, lead: Text | None = None, at: int = 0, language: str = "") -> list[Block]:
+    lines = plain(text).rstrip("\n").split("\n") if text else []
+    return [Block(partial(_diff_line, line, language), lead=lead, at=at, bar=True) for line in lines]
+
+
+def _diff_line(line: str, language: str) -> Text:
+    style = next((style for start, style in _DIFF_STYLES if line.startswith(start)), "")
+    return words(line, style) if style else highlighted(line, language)
+
+
+def gauge(share: float, width: int = 10, style: str = "target") -> Text:
+    filled = round(max(0.0, min(share, 1.0)) * width)
+    return Text.assemble(("━" * filled, style), ("┄" * (width - filled), "faint"))
+
+
+def outcome_mark(outcome: Outcome) -> Text:
+    return Text.assemble(_OUTCOMES[outcome.result])
+
+
+def outcome_words(outcome: Outcome) -> Text:
+    mark, style = _OUTCOMES[outcome.result]
+    reason = f"  {outcome.reason}" if outcome.reason else ""
+    return Text.assemble((f"{mark} {outcome.result}", style), words(f"{reason} ({outcome.by})", "muted"))
+
+
+def short_day(seconds: float | None) -> str:
+    """Month and day for this year, the whole date for another."""
+    if seconds is None:
+        return ""
+    when = datetime.fromtimestamp(seconds)
+    return when.strftime("%b %d" if when.year == datetime.now().year else "%Y-%m-%d")
+
+
+def advice(headline: str, *steps: str | tuple[str, str]) -> list[Block]:
+    """What an empty pane says: why it is empty, and what to do next. A pair is a key and its effect."""
+    blocks = [BLANK, paragraph(headline, "bold"), BLANK]
+    for step in steps:
+        if isinstance(step, str):
+            blocks += [paragraph(step, "muted"), BLANK]
+        else:
+            blocks.append(Block(words(step[1]), lead=Text.assemble((f"{step[0]:>7}  ", "key"))))
+    return blocks
+
+
+def dotted(parts: Iterable[object]) -> str:
+    return " · ".join(str(part) for part in parts if part)

@@ -1,0 +1,149 @@
+"""Notes, the index, lint findings and the agent's unreviewed changes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from memtui.notes.daily import DailyLog
+from memtui.notes.model import Budget, Document, Finding, Index, Note
+from memtui.notes.plan import Plan
+from memtui.notes.review import Revision
+from memtui.text.control import counted
+from memtui.text.days import local_minute
+from memtui.tui.places import Place
+from memtui.tui.views import blocks as b
+from memtui.tui.views.markdown import markdown
+from memtui.tui.widgets.cells import cell, words
+from memtui.tui.widgets.reader import Block
+from memtui.tui.widgets.rows import Row
+
+_NEARLY_FULL = 0.85
+
+
+def budget_gauge(budget: Budget, width: int) -> Text:
+    style = "bad" if budget.over else "warn" if budget.share > _NEARLY_FULL else "good"
+    return Text.assemble(
+        b.gauge(budget.share, width, style), (f" {budget.share:.0%}" + " over" * budget.over, style)
+    )
+
+
+def index_row(project: str, index: Index) -> Row:
+    return Row(
+        (project, index.file),
+        index,
+        lambda _: (cell(index.file, "bold"), budget_gauge(index.budget, 8)),
+        index.file,
+    )
+
+
+def note_row(project: str, note: Note) -> Row:
+    return Row((project, note.id), note, _note, f"{note.name} {note.file} {note.description} {note.type}")
+
+
+def _note(note: Note) -> tuple[Text, Text]:
+    name = Text.assemble(("! ", "warn") if note.warning else "", cell(note.name))
+    return name, cell("promoted" if note.promoted else note.type, "muted")
+
+
+def file_row(project: str, file: Document | DailyLog) -> Row:
+    kind = file.kind if isinstance(file, Document) else ""
+    return Row((project, file.file), file, lambda _: (cell(file.file), cell(kind, "muted")), file.file)
+
+
+def revision_row(project: str, revision: Revision) -> Row:
+    drawn = cell(revision.file), cell(revision.kind, "warn")
+    return Row(
+        (project, f"review {revision.file}"), revision, lambda _: drawn, f"{revision.file} {revision.kind}"
+    )
+
+
+def finding_row(project: str, finding: Finding) -> Row:
+    words = f"{finding.rule} {finding.file} {finding.message}"
+    return Row((project, f"lint {words}:{finding.line}"), finding, _finding, words)
+
+
+def _finding(finding: Finding) -> tuple[Text, Text]:
+    what = Text.assemble(cell(finding.rule, "warn"), " ", cell(finding.file))
+    return what, cell("fixable" if finding.fix else "", "muted")
+
+
+def note_page(project: str, note: Note, origin: Place | None) -> b.Page:
+    def link_on(line: int) -> Place | None:
+        return next((Place("notes", project, k.file) for k in note.links if k.line == line and k.file), None)
+
+    blocks = [b.paragraph(note.description, "italic")] if note.description else []
+    blocks.append(
+        b.paragraph(b.dotted([note.type, note.heading, local_minute(note.modified or None)]), "muted")
+    )
+    blocks += [b.warning(note.warning)] if note.warning else []
+    blocks += [b.BLANK, *markdown(note.body, note.line, link_on)]
+    if note.links:
+        blocks += b.section("Links")
+        for link in {link.target: link for link in note.links}.values():
+            if link.file:
+                blocks.append(b.link(link.target, Place("notes", project, link.file), link.file))
+            else:
+                blocks.append(b.warning(f"{link.target}: no such note"))
+    if note.backlinks:
+        blocks += b.section("Backlinks")
+        blocks += [b.link(id, Place("notes", project, id), arrow="←") for id in note.backlinks]
+    if origin:
+        blocks += [*b.section("Came from"), b.link(f"session {note.origin_session}", origin)]
+    return b.Page(note.name, blocks, note.file, note.body, origin)
+
+
+def index_page(project: str, index: Index) -> b.Page:
+    budget = index.budget
+    targets = {entry.line: Place("notes", project, entry.file) for entry in index.entries if entry.file}
+    dead = {entry.line for entry in index.entries if not entry.file}
+    blocks = [Block(Text.assemble(budget_gauge(budget, 20), "  ", cell(budget, "muted"))), b.BLANK]
+    for block in markdown(index.text, 1, targets.get):
+        if block.at == budget.cut:
+            blocks.append(_cut_line("the agent does not load what follows"))
+        if block.at == budget.resumes:
+            blocks.append(_cut_line("the agent loads again from here"))
+        blocks.append(block._replace(lead=words("✗ dead ", "bad")) if block.at in dead else block)
+    return b.Page(index.file, blocks, "loaded into every session", index.text)
+
+
+def _cut_line(label: str) -> Block:
+    return Block(cell(f"──── {label} " + "─" * 200, "bold bad"), right=Text())
+
+
+def file_page(file: str, text: str, subtitle: str = "") -> b.Page:
+    return b.Page(file, markdown(text), subtitle, text)
+
+
+def revision_page(project: str, revision: Revision) -> b.Page:
+    there = Place("notes", project, revision.file) if revision.kind != "deleted" else None
+    blocks = [
+        b.field("File", revision.file, there),
+        b.field("Change", b.dotted([f"{revision.kind} outside memtui", local_minute(revision.time)])),
+        b.field("Decide", "a keeps it, r reverts it" + ", e edits it" * bool(there)),
+        b.BLANK,
+        *b.diff(revision.diff),
+    ]
+    return b.Page("Changed since your last review", blocks, revision.file, revision.diff)
+
+
+def finding_page(project: str, finding: Finding, fix: Plan | None) -> b.Page:
+    blocks = [
+        b.paragraph(finding.message, "bold"),
+        b.BLANK,
+        b.field(
+            "Where", f"{finding.file}:{finding.line}", Place("notes", project, finding.file, finding.line)
+        ),
+        b.field("Why", finding.why),
+        b.field("Fix", f"f: {finding.fix}" if fix else "only you can decide; e edits the file"),
+    ]
+    return b.Page(finding.rule, [*blocks, b.BLANK, *b.diff(fix.diff if fix else "")], "", finding.message)
+
+
+def plan_blocks(plan: Plan, extra: Sequence[Block] = ()) -> list[Block]:
+    """What a change would do, for a confirmation."""
+    blocks = [*extra, *(b.warning(warning) for warning in plan.warnings)]
+    if plan.budget_after and plan.budget_after != plan.budget_before:
+        blocks.append(b.field("Index", f"then {plan.budget_after}"))
+    return [*blocks, b.field("Touches", counted(len(plan.edits), "file")), b.BLANK, *b.diff(plan.diff)]

@@ -1,0 +1,133 @@
+"""A payload, why its sources ranked, and what agents were given."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Sequence
+from functools import partial
+
+from rich.text import Text
+
+from memtui.curator.handovers import Handover
+from memtui.curator.payload import Payload, Source
+from memtui.store.handovers import GivenSource
+from memtui.text.control import counted
+from memtui.text.days import local_minute
+from memtui.tui.places import Place
+from memtui.tui.views import blocks as b
+from memtui.tui.widgets.cells import cell, words
+from memtui.tui.widgets.reader import Block
+from memtui.tui.widgets.rows import Row, heading
+
+_CITATION = r"\[\d+(?:#[\d,-]+)?\]"
+_RATINGS = {True: "+ helpful", False: "- not helpful", None: ""}
+
+
+def place_of(source: Source | GivenSource, at: int = 0) -> Place:
+    if source.kind == "episode":
+        return Place("trajectories", source.project, source.id, max(at, 1))
+    return Place("notes", source.project, source.id, at)
+
+
+def side_rows(
+    payload: Payload | None, pinned: Container[str], given: Sequence[Handover], tasks: Sequence[str]
+) -> list[Row]:
+    rows = []
+    if payload and payload.sources:
+        rows.append(heading("Retrieved"))
+        for number, source in enumerate(payload.sources, 1):
+            why = "pinned" if source.id in pinned else _why(source.why)
+            size = b.dotted([source.kind, b.short_day(source.time), f"{source.tokens:,} tokens"])
+            rows += [Row(("source", source.id), source, partial(_source, number)), _under(size), _under(why)]
+    if tasks:
+        rows += [heading("Tasks to try"), *(Row(("task", task), task, _task) for task in tasks)]
+    if given:
+        rows += [heading("Given to agents"), *(Row(("given", g.id, g.time), g, _given) for g in given)]
+    return rows
+
+
+def _source(number: int, source: Source) -> tuple[Text, Text]:
+    title = Text.assemble((f"[{number}] ", "key"), b.outcome_mark(source.outcome), " ", cell(source.title))
+    return title, cell(f"{source.score:.2f}", "muted")
+
+
+def _under(detail: str) -> Row:
+    return Row(None, None, lambda _: (Text.assemble(" " * 7, cell(detail, "muted")), Text()))
+
+
+def _task(task: str) -> tuple[Text, Text]:
+    return cell(task), Text()
+
+
+def _given(given: Handover) -> tuple[Text, Text]:
+    mark = b.outcome_mark(given.episode.outcome) if given.episode else cell("…", "muted")
+    detail = b.dotted([_RATINGS[given.helpful], b.short_day(given.time)])
+    return Text.assemble(mark, " ", cell(given.task)), cell(detail, "muted")
+
+
+def _why(shares: Sequence[tuple[str, float]]) -> str:
+    total = sum(share for _, share in shares if share > 0) or 1
+    return b.dotted(f"{name} {share / total:.0%}" for name, share in shares[:4] if share / total >= 0.05)
+
+
+def payload_page(payload: Payload) -> b.Page:
+    raw = sum(source.tokens for source in payload.sources)
+    blocks = []
+    if payload.sources:
+        size = f" {payload.tokens} of {payload.budget}" + f", from {raw:,} raw" * (raw > 0)
+        sure = f" {payload.confidence:.2f} " + ("confident" if payload.confident else "weak")
+        style = "good" if payload.confident else "warn"
+        blocks += [
+            b.field("Tokens", Text.assemble(b.gauge(payload.tokens / payload.budget), size)),
+            b.field("Match", Text.assemble(b.gauge(payload.confidence, style=style), (sure, style))),
+        ]
+    if payload.model_tokens:
+        blocks.append(b.field("Spent", counted(payload.model_tokens, "model token")))
+    if payload.notice:
+        blocks.append(b.warning(payload.notice))
+    blocks.append(b.BLANK)
+    for line in payload.lines:
+        first = line.citations[0] if line.citations else None
+        blocks.append(_line(line.text, first and place_of(payload.sources[first.source], first.step)))
+    return b.Page(f"Payload · {payload.curator}", blocks, counted(payload.tokens, "token"), payload.text)
+
+
+def _line(line: str, target: Place | None) -> Block:
+    cited = re.match(_CITATION + " ", line)
+    if not cited:
+        return Block(words(line, "" if target else "muted"), target)
+    text = words(line[cited.end() :], "" if "#" in cited[0] else "bold")
+    text.highlight_regex(r"`[^`]+`", "code")
+    return Block(text, target, words(cited[0], "target"))
+
+
+def handover_page(given: Handover) -> b.Page:
+    followed = given.episode
+    blocks = [
+        b.field("Task", given.task),
+        b.field("Given", b.dotted([local_minute(given.time), f"by {given.via}", given.curator])),
+        b.field(
+            "Then", b.outcome_words(followed.outcome), Place("trajectories", followed.project, followed.id)
+        )
+        if followed
+        else b.field("Then", "its log has not been synced yet"),
+        b.field(
+            "Rating", _RATINGS[given.helpful] or "none yet; + or - rates it, or the source under the cursor"
+        ),
+        *b.section("Sources"),
+        *(
+            b.link(source.title, place_of(source), _RATINGS[source.helpful], f"[{number}]")._replace(
+                at=number
+            )
+            for number, source in enumerate(given.sources, 1)
+        ),
+        *b.section("Payload"),
+    ]
+    for line in given.text.split("\n"):
+        cited = re.match(r"\[(\d+)(?:#(\d+))?", line)
+        source = (
+            given.sources[int(cited[1]) - 1] if cited and 0 < int(cited[1]) <= len(given.sources) else None
+        )
+        target = place_of(source, int(cited[2] or 0)) if cited and source else None
+        blocks.append(_line(line, target))
+    return b.Page(f"Hand-over {given.id}", blocks, counted(given.tokens, "token"), given.text)

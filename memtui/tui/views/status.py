@@ -1,0 +1,114 @@
+"""The tabs, the status bar and the set-up hint."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import NamedTuple
+
+from rich.text import Text
+
+from memtui.errors import MemtuiError, Problem
+from memtui.memory import Memory
+from memtui.notes.model import Budget
+from memtui.text.control import counted
+from memtui.tui.places import PANES, PaneName
+from memtui.tui.views.blocks import dotted
+from memtui.tui.views.notes import budget_gauge
+from memtui.tui.widgets.bars import Part, key_part
+from memtui.tui.widgets.cells import cell
+
+Ends = tuple[list[Part], list[Part]]
+
+
+class Status(NamedTuple):
+    waiting: int
+    unreviewed: int
+    budget: Budget | None
+    last_dream: date | None
+    problems: tuple[Problem, ...]
+    unconnected: bool
+    unscheduled: bool
+
+
+def gather(memory: Memory, *, demo: bool) -> Status:
+    from memtui.agents.install import is_connected
+
+    each = memory.each()
+    index = memory.notes.index()
+    hinting = not demo and not memory.scope.read_only and not memory.preference(_hint_key(memory))
+    return Status(
+        waiting=sum(one.queue.count() for one in each),
+        unreviewed=sum(len(one.notes.unreviewed()) for one in each),
+        budget=index.budget if index.exists else None,
+        last_dream=max((entry.date for one in each for entry in one.diary.entries(1)), default=None),
+        problems=(*memory.config_problems, *(problem for one in each for problem in one.notes.problems())),
+        unconnected=hinting and memory.project.kind == "claude" and not is_connected(memory),
+        unscheduled=hinting and not _is_scheduled(),
+    )
+
+
+def _is_scheduled() -> bool:
+    from memtui.dream import schedule
+
+    try:
+        return schedule.installed() is not None
+    except MemtuiError:  # pressing the hint's key shows why
+        return False
+
+
+def dismiss_hint(memory: Memory) -> None:
+    memory.set_preference(_hint_key(memory), True)
+
+
+def _hint_key(memory: Memory) -> str:
+    return f"hint dismissed in {memory.project.key}"
+
+
+def tabs(showing: PaneName, status: Status | None, *, demo: bool) -> Ends:
+    parts = []
+    for number, name in enumerate(PANES, 1):
+        count = status.waiting + status.unreviewed if status and name == "queue" else 0
+        label = f"{name.title()} ({count})" if count else name.title()
+        if name == showing:
+            text = Text.assemble((f"[{number} {label}]", "tab"))
+        else:
+            text = Text.assemble((f" {number}", "key"), f" {label} ")
+        parts.append(Part(Text.assemble(" ", text), f"pane({name!r})"))
+    return parts, [Part(Text.assemble(("memtui demo " if demo else "memtui ", "muted")))]
+
+
+def bar(memory: Memory, status: Status | None, doing: str, sync_problems: int) -> Ends:
+    name = "all projects" if memory.scope.everything else memory.project.name
+    left = [Part(cell(dotted([name, "read-only" * memory.scope.read_only]), "bold"), "overlay('projects')")]
+    right = [Part(cell(doing, "muted"))] if doing else []
+    if status is None:
+        return left, right
+    waiting = dotted([f"{status.waiting} waiting", status.unreviewed and f"{status.unreviewed} changed"])
+    left.append(
+        Part(cell(waiting, "warn" if status.waiting or status.unreviewed else "muted"), "pane('queue')")
+    )
+    if status.budget:
+        left.append(Part(Text.assemble(("index ", "muted"), budget_gauge(status.budget, 5)), "pane('notes')"))
+    left.append(Part(cell(_dreamed(status.last_dream), "muted"), "pane('diary')"))
+    if problems := len(status.problems) + sync_problems:
+        right.append(Part(cell(f"! {counted(problems, 'problem')} (P)", "warn"), "overlay('problems')"))
+    return left, right
+
+
+def _dreamed(day: date | None) -> str:
+    if day is None:
+        return "no dream yet"
+    return "dreamed " + {0: "today", 1: "yesterday"}.get((date.today() - day).days, str(day))
+
+
+def hint(status: Status | None) -> Ends:
+    parts = []
+    if status and status.unconnected:
+        parts.append(_offer("No agent connected:", key_part("i", "connect", "overlay('connect')")))
+    if status and status.unscheduled:
+        parts.append(_offer("No nightly dream:", key_part("O", "schedule", "overlay('schedule')")))
+    return parts, [key_part("full_stop", "hide", "dismiss_hint")] if parts else []
+
+
+def _offer(lack: str, remedy: Part) -> Part:
+    return Part(Text.assemble((lack, "warn"), " ", remedy.text), remedy.action)

@@ -1,0 +1,124 @@
+"""An episode as a story: the words in full, and each tool call folded to a line."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from functools import partial
+
+from rich.text import Text
+
+from memtui.text.control import counted
+from memtui.text.days import local_minute
+from memtui.trajectories.model import Episode, Step
+from memtui.tui.views import blocks as b
+from memtui.tui.views.code import highlighted
+from memtui.tui.views.markdown import markdown
+from memtui.tui.widgets.cells import cell
+from memtui.tui.widgets.reader import Block
+from memtui.tui.widgets.rows import Row
+
+AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
+FOLDED_LINES = 14
+_SPEAKERS = {"prompt": ("you", "human"), "instruction": ("parent agent", "human"), "reply": ("agent", "key")}
+_INDENT = Text(" " * 5)
+_QUOTE = Text.assemble(("     │ ", "faint"))
+
+
+def episode_row(episode: Episode) -> Row:
+    words = f"{episode.task} {episode.agent} {episode.outcome.result} {local_minute(episode.time)}"
+    return Row((episode.project, episode.id), episode, _episode, words)
+
+
+def _episode(episode: Episode) -> tuple[Text, Text]:
+    task = cell(("↳ " if episode.delegated else "") + (episode.task or "(no request)"))
+    when = f"{AGENTS[episode.agent]} {b.short_day(episode.time)}"
+    return Text.assemble(b.outcome_mark(episode.outcome), " ", task), cell(when, "muted")
+
+
+def story(episode: Episode, steps: Sequence[Step], unfolded: Container[int]) -> list[Block]:
+    """A step's first block has the step's number as its target."""
+    counts = [counted(episode.steps, "step"), episode.errors and counted(episode.errors, "error")]
+    blocks = [
+        b.field("Outcome", b.outcome_words(episode.outcome)),
+        b.field("When", b.dotted([local_minute(episode.time), episode.agent, *counts])),
+    ]
+    if episode.files_edited:
+        more = len(episode.files_edited) - 6
+        blocks.append(
+            b.field("Edited", ", ".join(episode.files_edited[:6]) + f" and {more} more" * (more > 0))
+        )
+    spoke = True
+    for number, step in enumerate(steps, 1):
+        speaks = step.kind in _SPEAKERS
+        if speaks or spoke:
+            blocks.append(b.BLANK)
+        draw = _speech if speaks else _call if step.kind == "tool" else _aside
+        blocks += draw(step, number, number in unfolded)
+        spoke = speaks
+    return blocks
+
+
+def _head(number: int, text: Text, right: Text) -> Block:
+    return Block(text, number, Text.assemble((f"{number:>4} ", "muted")), right, number)
+
+
+def _speech(step: Step, number: int, unfolded: bool) -> list[Block]:
+    speaker = Text.assemble(_SPEAKERS[step.kind], ("  ! correction", "bold warn") if step.correction else "")
+    lines = step.text.strip().split("\n")
+    shown = lines if unfolded or len(lines) <= FOLDED_LINES + 2 else lines[:FOLDED_LINES]
+    body = [
+        block._replace(at=number, lead=Text.assemble(_INDENT, block.lead or ""))
+        for block in markdown("\n".join(shown))
+    ]
+    if hidden := len(lines) - len(shown):
+        body.append(Block(cell(f"▸ {counted(hidden, 'more line')}", "muted"), lead=_INDENT, at=number))
+    return [_head(number, speaker, cell(local_minute(step.time)[-5:], "muted")), *body]
+
+
+def _aside(step: Step, number: int, unfolded: bool) -> list[Block]:
+    if step.kind == "interruption":
+        return [_head(number, cell("! interrupted", "bold warn"), Text())]
+    head = _head(number, cell(f"{'▾' if unfolded else '▸'} {step.kind}  {step.text}", "muted"), Text())
+    return [head, *b.verbatim(step.text, "muted", _QUOTE, number)] if unfolded else [head]
+
+
+def _call(step: Step, number: int, unfolded: bool) -> list[Block]:
+    name = step.action if step.action not in ("", "other") else step.tool
+    line = Text.assemble(
+        ("▾ " if unfolded else "▸ ", "muted"),
+        cell(name, "bold bad" if step.error else "code"),
+        " ",
+        cell(step.text, "bad" if step.error else ""),
+    )
+    blocks = [_head(number, line, _result(step))]
+    if not unfolded:
+        return blocks
+    if step.diff:
+        blocks += b.diff(step.diff, _QUOTE, number, step.files[0] if step.files else "")
+    elif step.text:
+        blocks += _code(
+            step.text, "bash" if step.action == "run" else "", Text.assemble(("     $ ", "faint")), number
+        )
+    if step.action == "read" and step.files and not step.error:
+        return blocks + _code(step.output, step.files[0], _QUOTE, number)
+    return blocks + b.verbatim(
+        step.output.rstrip() or "(no output)", "" if step.error else "muted", _QUOTE, number
+    )
+
+
+def _code(text: str, language: str, lead: Text, number: int) -> list[Block]:
+    return [Block(partial(highlighted, line, language), lead=lead, at=number) for line in text.split("\n")]
+
+
+def _result(step: Step) -> Text:
+    if step.rejected:
+        return cell("✗ rejected", "bold warn")
+    if step.error:
+        return cell("✗ error", "bold bad")
+    if step.subagent:
+        return cell("subagent", "target")
+    if step.diff:
+        added = step.diff.count("\n+") - step.diff.count("\n+++") + step.diff.startswith("+")
+        removed = step.diff.count("\n-") - step.diff.count("\n---")
+        return Text.assemble((f"+{added}", "good"), " ", (f"-{removed}", "bad"))
+    return Text()

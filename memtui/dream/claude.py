@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from memtui.dream import prose, spoken
 from memtui.dream.concepts import common, concepts, names, numbers
-from memtui.dream.model import Lesson, Proposal
+from memtui.dream.model import Lesson, Mark, Proposal
 from memtui.dream.rem import Pair
 from memtui.dream.stance import opposed
 from memtui.llm import BadReply, Model, ModelError
@@ -74,7 +74,7 @@ class Claude:
                 continue
             turn = turns[number - 1]
             if turn.id_in(episode.trajectory) not in offline and not spoken.echoes(text, steps):
-                mark = "correction" if turn.kind == "prompt" else "account"
+                mark: Mark = "correction" if turn.kind == "prompt" else "account"
                 found[number] = spoken.lesson_at(episode, turn, text, mark)
         return [lesson for lesson in found.values() if lesson]
 

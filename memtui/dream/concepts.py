@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from memtui.dream import vocabulary
@@ -18,6 +18,7 @@ _NAME = re.compile(
     r"|(?<![\w-])(--[a-z][\w-]+|\.[a-z][\w.]*\w|\w+(?:[_./]\w+)+|[A-Za-z]*[a-z][A-Z]\w*|[A-Z]{2,}\w*)",
     re.ASCII,
 )
+_KEYWORDS = re.compile(r"\b[A-Z]{2,}(?: [A-Z]{2,})+\b", re.ASCII)
 _NUMBER = re.compile(r"(?<![\w.:#-])\d+(?:\.\d+)*(?![\d:-])", re.ASCII)
 _CLOCK = re.compile(r"\b\d{1,2}:\d\d(?::\d\d)?\b|\b\d{4}-\d\d-\d\d\b|\[redacted\]|https?://\S+")
 
@@ -27,6 +28,7 @@ class _Tables(NamedTuple):
     phrase: re.Pattern[str]
     phrases: dict[str, str]
     filler: frozenset[str]
+    whole: frozenset[str]
     korean: re.Pattern[str]
     korean_filler: frozenset[str]
     ending: re.Pattern[str]
@@ -34,17 +36,30 @@ class _Tables(NamedTuple):
 
 
 @lru_cache(maxsize=50_000)
-def concepts(text: str) -> tuple[str, ...]:
-    """In order of first appearance."""
+def words(text: str) -> tuple[tuple[str, ...], ...]:
+    """The concepts of each word. An identifier has several: itself, and its parts."""
     tables = _tables()
     text = _CLOCK.sub(" ", unicodedata.normalize("NFKC", text))
     text = tables.phrase.sub(lambda match: tables.phrases[re.sub("[ -]", "_", match[0].lower())], text)
-    return tuple(dict.fromkeys(chain.from_iterable(map(_token_concepts, _TOKEN.findall(text)))))
+    return tuple(dict.fromkeys(chain.from_iterable(map(_token_words, _TOKEN.findall(_joined(text))))))
+
+
+def _joined(text: str) -> str:
+    """Keywords in capitals, such as `ORDER BY`, are one identifier."""
+    return _KEYWORDS.sub(lambda run: " ".join(map("_".join, pairwise(run[0].split()))), text)
+
+
+@lru_cache(maxsize=50_000)
+def concepts(text: str) -> tuple[str, ...]:
+    """In order of first appearance."""
+    return tuple(dict.fromkeys(chain.from_iterable(words(text))))
 
 
 def names(text: str) -> frozenset[str]:
     """The concepts that are written as code: commands, flags, files, identifiers and acronyms."""
-    return frozenset(chain.from_iterable(concepts(a or b) for a, b in _NAME.findall(text))) - common()
+    return (
+        frozenset(chain.from_iterable(concepts(a or b) for a, b in _NAME.findall(_joined(text)))) - common()
+    )
 
 
 def numbers(text: str) -> frozenset[str]:
@@ -62,14 +77,30 @@ def common() -> frozenset[str]:
 
 
 @lru_cache(maxsize=50_000)
-def _token_concepts(token: str) -> tuple[str, ...]:
+def _token_words(token: str) -> tuple[tuple[str, ...], ...]:
     tables = _tables()
     if "\uac00" <= token[0] <= "\ud7a3":
-        return _korean(token, tables)
+        return tuple(zip(_korean(token, tables)))
     if is_fragment(token):
-        return _chinese(token, tables)
-    stems = [stem for stem in terms(token) if stem not in tables.filler and len(stem) > 1]
-    return tuple(tables.same.get(stem, stem) for stem in stems)
+        return tuple(zip(_chinese(token, tables)))
+    if re.fullmatch(r"[A-Za-z]+(?:[-/][a-z]+)+", token):
+        # Joined by a hyphen or a slash, they are still words. A short first half is a prefix.
+        parts = re.split("[-/]", re.sub(r"^(?i:(re|pre|un|non))-", r"\1", token))
+        return tuple(filter(None, (_latin(part, tables) for part in parts)))
+    return tuple(filter(None, [_latin(token, tables)]))
+
+
+def _latin(token: str, tables: _Tables) -> tuple[str, ...]:
+    found = []
+    for stem in terms(token):
+        if stem in tables.filler or len(stem) < 2:
+            continue
+        if stem.endswith("urr"):
+            stem = stem[:-1]  # the stemmer gives `recur` and `recurr`
+        if stem.startswith("re") and len(stem) > 5 and stem not in tables.same and stem not in tables.whole:
+            stem = stem[2:]  # to rebake is to bake
+        found.append(tables.same.get(stem, stem))
+    return tuple(found)
 
 
 def _korean(word: str, tables: _Tables) -> tuple[str, ...]:
@@ -106,6 +137,7 @@ def _tables() -> _Tables:
     for line in vocabulary.SYNONYMS.strip().splitlines():
         head, *others = line.split()
         concept = terms(head)[0]
+        same[concept] = concept
         for word in others:
             if "_" in word:
                 phrases[word] = head
@@ -116,6 +148,7 @@ def _tables() -> _Tables:
         same=same,
         phrase=re.compile(rf"\b(?:{_any_of(list(phrases)).replace('_', '[ -]')})\b", re.I | re.ASCII),
         phrases=phrases,
+        whole=frozenset(terms(vocabulary.NO_PREFIX)),
         filler=frozenset(terms(vocabulary.FILLER)),
         korean=re.compile(_any_of([word for word in wide if not is_fragment(word)])),
         korean_filler=frozenset(vocabulary.KOREAN_FILLER.split()),

@@ -12,7 +12,7 @@ def _cue(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII)
 
 
-VERB = "(?:" + "|".join(IMPERATIVES.split()) + r")(?![\w-])"
+VERB = "(?:" + "|".join(IMPERATIVES.split()) + r")(?![\w(:./-])"
 
 LESSON_HEADING = _cue(
     r"\b(?:lessons?|learn(?:ed|t|ings?)|self[- ]?improvements?|corrections?|mistakes?|gotchas?|pitfalls?|til"
@@ -22,10 +22,11 @@ LESSON_HEADING = _cue(
     "교훈|배운|배움|깨달|실수|정정|교정|지적|자기 ?개선|주의 ?(?:할|사항|점)|기억할|알게 된",
     "教训|经验|纠正|学到|踩坑|心得|自我改进|注意事项",
 )
-INSIGHT_HEADING = _cue(
-    r"\b(?:insights?|reflections?|retro(?:spective)?|what worked|improvements?|post-?mortem|feedback)\b",
-    "회고|반성|개선|느낀|인사이트|피드백",
-    "反思|洞察|收获|复盘|改进",
+INSIGHT_HEADING = _cue(r"\b(?:insights?|what worked|improvements?)\b", "개선|인사이트", "洞察|收获|改进")
+REVIEW_HEADING = _cue(
+    r"\b(?:reflections?|retro(?:spective)?|post-?mortem|feedback|root cause)\b",
+    "회고|반성|느낀|피드백",
+    "反思|复盘",
 )
 TODO_HEADING = _cue(
     r"\b(?:to-?dos?|to do$|next(?! time)|tomorrow|plans?|backlog|action items?|follow-?ups?|agenda|checklist)\b",
@@ -67,8 +68,9 @@ ADVICE = _cue(
     STANDING.pattern,
     r"\b(?:must(?! have)|mustn't|should(?! have)|shouldn't|make sure|be sure|better to|only ever)\b",
     r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so) )(?:don't|do not|avoid|stop \w+ing|prefer)\b",
-    rf"(?:^|[,;:.—] ?){VERB}.*\b(?:before|after|when(?:ever)?|instead|rather than|first|otherwise|or else"
-    r"|every time|not|only|unless)\b",
+    rf"(?:^|[;.] |, so |: (?=[a-z]+ [a-z])){VERB}.*\b(?:before|after|when(?:ever)?|instead|rather than|first|otherwise|or else"
+    r"|every time|never|only|unless)\b",
+    rf"^{VERB}[^,]*, not\b",
     rf"^(?:before|after|when(?:ever)?|if)\b[^,]+, {VERB}",
     r"[가-힣] 것(?:[.!,\s]|$)|[가-힣]야 ?(?:한다|함|해|합니다|된다|됨|돼)|지 ?(?:말|마)|[가-힣]면 안 ?[된됨돼되]|반드시|꼭 |금지|필수"
     r"|[하쓰두]자(?:[.!]|$)|지 않는다|(?:전에?|후에?|때는?|먼저) .*[가-힣](?:한다|하기)[.!]?$",
@@ -78,7 +80,7 @@ EXPLAINS = _cue(
     r"\b(?:because|otherwise|unless|or else|needs?|requires?|ha(?:s|ve|d) to|turn(?:s|ed) out|caus(?:e[sd]?|ing)"
     r"|due to|only (?:works|if|when|after)|doesn't|does not|won't|can't|cannot|silently|instead of|breaks|fails"
     r"|without|so that|until)\b",
-    rf"^{VERB}",
+    rf"(?:^|[.;] |\bso ){VERB}",
     "때문|필요|않으면|안 하면|없으면|[가-힣]야 |원인|려면",
     "因为|否则|需要|导致|不能|不会|才能|原因",
 )
@@ -110,14 +112,25 @@ UNRESOLVED = _cue(
     "미해결|아직|임시|未解决|未修复|仍然|暂时",
 )
 FIXED = _cue(
-    r"\b(?:fixed|solved|patched|replaced|retired|decommissioned|(?:switched|migrated|moved) (?:off|away|from))\b",
-    "고쳤|해결했|해결함|수정 ?완료|교체(?:했|함)|修复了|解决了|替换了",
+    r"\b(?:fixed|solved|patched|replaced|retired|decommissioned|recovered|restored|cleared up|went away|is over"
+    r"|(?:switched|migrated|moved) (?:off|away|back)|back (?:on|up|online|to normal)|re-?enabled|reverted"
+    r"|(?:works|working|fine|stable|healthy|up|passes|passing) (?:again|now)|now (?:works|passes|accepts))\b",
+    "고쳤|고쳐[졌짐]|해결|수정 ?완료|교체|복구|정상화|정상으로|원복",
+    "修复了|解决了|替换了|恢复",
+)
+TEMPORARY = _cue(
+    r"\b(?:for now|for the (?:time being|moment)|temporar\w+|work-?around|currently|at the moment|still|today"
+    r"|this week|until (?:\w+ ){1,4}(?:fix\w*|back|resolved))\b",
+    "당분간|임시|일단|우회|오늘도|아직|暂时|临时|目前",
 )
 
+TALLY = _cue(r"\b\d+ ?/ ?\d+\b|\d ?(?:→|->) ?\d")
 STATUS = _cue(
+    r"\b(?:all systems|(?:running|operating|working) (?:normally|fine|smoothly)|as (?:usual|expected)\W*$)",
     r"\bheartbeat|\b(?:all|everything) (?:is |looks )?(?:good|green|clear|quiet|fine|ok|normal|pass\w*)\b",
     r"\b(?:ok|done|complete[d]?|passed|passing|green|healthy|succeeded|success(?:ful(?:ly)?)?)\W*(?:\(.*\))?$",
-    r"\b\d+ ?/ ?\d+\b|\d ?(?:→|->) ?\d|\b\d+ (?:\w+ )?(?:tests?|passed|failed|unread|new|errors?|warnings?)\b",
+    TALLY.pattern,
+    r"\b\d+ (?:\w+ )?(?:tests?|passed|failed|unread|new|errors?|warnings?)\b",
     r"\bno (?:new|issues?|errors?|alerts?|changes?|problems?|incidents?|action|regressions?)\b|\bnothing\b",
     r"\b(?:commit(?:ted)?:? `?[0-9a-f]{7,})|^\W*(?:status|generated|updated|time|date|duration|uptime)\b\W*:",
     r"\b\d{1,2}(?::\d\d)? ?[ap]m\b|^[✅✔☑]",
@@ -128,6 +141,9 @@ EMPTY = _cue(
     r"^\W*(?:none|nothing|n/?a|nil|tbd|todo|no (?:new |major )?(?:lessons?|corrections?|mistakes?|learnings?))"
     r"(?: (?:new|today|yet|so far|to (?:report|add|note|record)|notable|of note|this \w+|recorded|logged))*\W*$",
     r"^\W*(?:오늘은? |특별히 |딱히 |해당 )*(?:없음|없다|없었\w*)\W*$|^\W*(?:今[日天])?(?:暂?无|没有)[^，,]{0,6}$",
+    r"\bno (?:\w+ ){0,2}(?:lessons?|learnings?|corrections?|takeaways?)\b"
+    r"|\bnothing (?:new|notable|much|special|of note|worth|to (?:change|add|report|note|record|improve))\b",
+    r"(?:배운|교훈|개선할|고칠|바꿀|특이).{0,8}없(?:음|다|었)|(?:无|没有)新的?(?:教训|经验|收获)",
     r"^[(\[<{_].*[)\]>}_]$|\{\{.*\}\}|\b(?:fill (?:this )?in|goes here|(?:add|write) .{0,30} here)\W*$",
 )
 METADATA = _cue(
@@ -152,4 +168,14 @@ SENTENCE = _cue(
     r"[가-힣][은는이가을를] |[다함됨음임][.!]?$",
     "[是会在没不要把]",
 )
-OPENS_SENTENCE = _cue(VERB, r"always|never|don't|the|an?|we|when|if|before|after|for|in|only")
+OPENS_SENTENCE = _cue(
+    VERB, r"always|never|don't|the|an?|we|when|if|before|after|for|in|only|no|any|all|each|every|our"
+)
+PRESENT = _cue(
+    r"\b(?:is|are|has|have|means|goes|go|gets|comes|takes|stays?|belongs?)\b", "[가-힣]다[.!]?$", "[是会]"
+)
+NARRATES = _cue(
+    r"^(?:(?:i|we) )?(?:\w+ed|ran|sent|wrote|made|built|took|did|got|went|found|set up|put|read|spent|began)\b",
+    "[했됐었았였왔봤냈렸]|了",
+)
+ENDS_PHRASE = _cue(r"[,.;:]$", "[을를이가은는에로서고면다]$")

@@ -9,15 +9,19 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from memtui.dream.concepts import common, concepts, is_fragment, names
+from memtui.dream import cues
+from memtui.dream.concepts import common, concepts, is_fragment, names, words
 
-SAME = 0.36  # two marked lessons at least this alike say the same thing
+SAME = 0.33  # two marked lessons at least this alike say the same thing
 SURE = 0.55  # alike enough to need no other sign
 
 # Rarity is judged as if this many other statements had been read, or three logs would have no rare word.
 _UNSEEN = 150
+_EVERYDAY, _EVERYDAY_AT_LEAST = 0.05, 50  # the share, and the number, of statements that have such a word
 _COMMON_SHARE = 0.4
 _FRAGMENT_SHARE = 0.6
+_UNIQUE_SHARE = 0.7
+_SUBJECT_SHARE = 0.45
 _NAME_BOOST = 1.3
 # These bound the work for each statement, which keeps a dream linear in the number of lessons.
 _LOOKED_UP = 8
@@ -32,37 +36,79 @@ class Likeness:
         distinct = set(texts)
         self._total = len(distinct) + _UNSEEN
         self._seen = Counter(concept for text in distinct for concept in concepts(text))
+        often = max(_EVERYDAY * len(distinct), _EVERYDAY_AT_LEAST)
+        self._everyday = common() | {concept for concept, count in self._seen.items() if count > often}
         self._weighed: dict[str, tuple[dict[str, float], float]] = {}
 
     def between(self, one: str, other: str) -> float:
-        """0 to 1. One shared word is only a shared topic, however rare."""
-        (a, total_a), (b, total_b) = self._weigh(one), self._weigh(other)
+        """0 to 1. One shared word is only a shared topic, however rare, and gives 0."""
+        a, b = self._weigh(one)[0], self._weigh(other)[0]
         shared = a.keys() & b.keys()
-        telling = sum(0.5 if c in common() or is_fragment(c) else 1 for c in shared)
-        if telling < 2 and not (shared and len(shared) == min(len(a), len(b)) > 1 and telling > 1):
+        if not shared:
+            return 0.0
+        telling = min(self._telling(one, shared), self._telling(other, shared))
+        if telling < 2 and not (telling > 1 and len(shared) == min(len(a), len(b))):
             return float(one == other)
-        weight = math.fsum(max(a[concept], b[concept]) for concept in shared)
+        # Two shared words are often chance, and four seldom are.
+        score = min(1.0, self.overlap(one, other) * math.sqrt(min(telling, 4) / 3))
+        if score >= SAME / 2 and _is_subject(one, shared) and _is_subject(other, shared):
+            return score * _SUBJECT_SHARE
+        return score
+
+    def overlap(self, one: str, other: str) -> float:
+        """The share of their weight that they have in common."""
+        (a, total_a), (b, total_b) = self._weigh(one), self._weigh(other)
+        weight = math.fsum(a[concept] + b[concept] for concept in a.keys() & b.keys()) / 2
         # Leaning to the shorter one lets a terse rule match the same rule with its story.
-        return min(1.0, float(weight / (min(total_a, total_b) ** 0.6 * max(total_a, total_b) ** 0.4)))
+        scale = min(total_a, total_b) ** 0.6 * max(total_a, total_b) ** 0.4
+        return min(1.0, float(weight / scale)) if weight else 0.0
 
     def coverage(self, text: str, by: str) -> float:
         """The share of `text` that `by` has too."""
         weights, total = self._weigh(text)
         return math.fsum(weights.get(concept, 0) for concept in concepts(by)) / (total or 1)
 
+    def _telling(self, text: str, shared: set[str]) -> float:
+        """How many of its words are among `shared`. An everyday word counts for less, an identifier for more."""
+        total = 0.0
+        for word in words(text):
+            if len(word) > 1 and word[0] in shared:
+                total += 1.5
+            elif held := shared.intersection(word):
+                total += 0.5 if held <= self._everyday or is_fragment(word[0]) else 1
+        return total
+
     def _weigh(self, text: str) -> tuple[dict[str, float], float]:
         if (known := self._weighed.get(text)) is None:
             named = names(text)
-            weights = {c: self._rarity(c) * (_NAME_BOOST if c in named else 1) for c in concepts(text)}
+            weights: dict[str, float] = {}
+            for word in words(text):
+                for position, concept in enumerate(word):
+                    whole = _NAME_BOOST if concept in named or len(word) > 1 else 1
+                    weight = self._rarity(concept) * (1 / (len(word) - 1) if position else whole)
+                    weights[concept] = max(weight, weights.get(concept, 0))
             known = self._weighed[text] = weights, sum(weights.values())
         return known
 
     def _rarity(self, concept: str) -> float:
         # A lesson's own repeats must not make its words look common, so the first few are free.
         rarity = math.log(1 + self._total / max(self._seen[concept], 4))
+        # Nothing else has this word, so it is as likely a turn of phrase as a difference.
+        rarity *= _UNIQUE_SHARE if self._seen[concept] == 1 else 1
         if concept in common():
             return rarity * _COMMON_SHARE
         return rarity * _FRAGMENT_SHARE if is_fragment(concept) else rarity
+
+
+def _is_subject(text: str, shared: set[str]) -> bool:
+    """Whether all that is shared is one compound noun, `the user export job`, of which it says something else."""
+    tokens, telling = text.split(), shared - common()
+    places = [at for at, token in enumerate(tokens) if not telling.isdisjoint(concepts(token))]
+    if len(places) < 2 or len(set(concepts(text)) - shared - common()) < 2:
+        return False
+    run = tokens[places[0] : places[-1] + 1]
+    joined = all(concepts(token) and not cues.ENDS_PHRASE.search(token) for token in run[:-1])
+    return joined and len(run) <= 4 and not cues.OPENS_SENTENCE.fullmatch(run[0])
 
 
 class Shortlist:

@@ -18,7 +18,7 @@ from memtui.notes.dates import days_in
 from memtui.notes.shown import shown
 from memtui.text.words import fold
 
-Setting = Literal["lesson", "insight", "todo", "none", "human", "foreign"]
+Setting = Literal["lesson", "review", "insight", "todo", "none", "human", "foreign"]
 Said = tuple[int, str, Mark]
 
 _SPEAKER = re.compile(
@@ -93,6 +93,8 @@ class LogReader:
             return "todo"
         if _QUOTED.search(title) and len(title.split()) <= 3:
             return "foreign"
+        if cues.REVIEW_HEADING.search(title):
+            return "review"
         return "insight" if cues.INSIGHT_HEADING.search(title) else "none"
 
     def _section(self, section: Section, setting: Setting) -> Iterator[Said]:
@@ -164,26 +166,33 @@ def _mark(text: str, setting: Setting) -> Mark | None:
     advises = bool(cues.ADVICE.search(text))
     if cues.RESOLVED.search(text) and not cues.UNRESOLVED.search(text) and not cues.STANDING.search(text):
         return "resolved"
+    fixed = cues.FIXED.search(text) and not cues.UNRESOLVED.search(text) and not cues.TEMPORARY.search(text)
     if setting == "todo" or (not advises and _is_status(text, setting)):
-        return None
+        return "fixed" if fixed and setting != "todo" else None
     if setting == "human":
         return human_mark(text, correcting=False) or "plain"
-    if setting == "lesson":
+    if setting == "lesson" or (setting == "review" and advises):
         return "heading"
     if cues.CORRECTED.search(text):
         return "correction"
     if advises:
         return "advice"
-    if setting == "insight":
+    if setting == "review" and (cues.EXPLAINS.search(text) or cues.TROUBLE.search(text)):
+        return "account"
+    if setting in ("review", "insight") and cues.EXPLAINS.search(text):
         return "insight"
-    return "fixed" if cues.FIXED.search(text) and not cues.UNRESOLVED.search(text) else "plain"
+    return "fixed" if fixed else "plain"
 
 
 def _is_status(text: str, setting: Setting) -> bool:
+    if setting != "lesson" and cues.TALLY.search(text):
+        return True
     if not cues.STATUS.search(text) or cues.EXPLAINS.search(text):
         return False
-    # Under a lesson heading the writer is believed, unless the line is as short as a report.
-    return len(concepts(text)) <= 5 if setting == "lesson" else not cues.TROUBLE.search(text)
+    # Under a lesson heading the writer is believed, unless the line reads as a report.
+    if setting == "lesson":
+        return len(concepts(text)) <= 5 or bool(cues.NARRATES.search(text) and not cues.TROUBLE.search(text))
+    return not cues.TROUBLE.search(text)
 
 
 def _lines_before(piece: str, text: str) -> int:

@@ -181,6 +181,9 @@ def _outdone_by(note: Note, other: Note, likeness: Likeness) -> str:
             f"superseded: the newer {place} says the opposite" if newer and len(text) <= _SHORT_NOTE else ""
         )
     repeated = likeness.coverage(text, rival) >= _CONTAINED and likeness.between(text, rival) >= SURE
+    if note.is_entry:
+        # One file lists a thing under several headings on purpose, each time with other details.
+        repeated = repeated and likeness.coverage(rival, text) >= _CONTAINED
     if repeated and numbers(text) <= numbers(rival) and not differs(text, rival):
         return f"duplicate of {place}"
     return ""

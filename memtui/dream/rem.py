@@ -11,6 +11,7 @@ from memtui.dream import cues
 from memtui.dream.concepts import common, concepts, names
 from memtui.dream.likeness import SAME, SURE, Likeness, Shortlist
 from memtui.dream.model import Lesson, Theme
+from memtui.dream.score import is_clear
 from memtui.dream.stance import opposed
 
 Pair = tuple[str, str]
@@ -106,9 +107,10 @@ class _Rem:
 
     def _belong_together(self, one: list[int], other: list[int], best: float) -> bool:
         across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
-        mean = fmean(self._judged(a, b) for a, b in across)
+        mean = fmean(max(self._judged(*pair), self._likeness.overlap(*self._pair(*pair))) for pair in across)
         # A weaker link will do when several members of a group vouch for it.
-        if mean < (SAME * _COHESION if best >= SAME else SAME * 0.75) or (best < SAME and len(across) < 2):
+        vouched = mean >= SAME * 0.75 and sum(self._judged(*pair) > 0 for pair in across) > 1
+        if not vouched and (best < SAME or mean < SAME * _COHESION):
             return False
         return not any(
             differs(*pair) and not self._settled.get(pair) for pair in (self._pair(*p) for p in across)
@@ -118,7 +120,8 @@ class _Rem:
         """Each unmarked wording goes to the one group that it is most like, if any."""
         best: dict[int, tuple[float, int]] = {}
         for number, group in enumerate(groups):
-            for score, other in (found for member in group for found in self._near[member]):
+            clear = (member for member in group if any(map(is_clear, self._said[member])))
+            for score, other in (found for member in clear for found in self._near[member]):
                 if other not in self._marked and score > best.get(other, (0, 0))[0]:
                     best[other] = score, number
         support = defaultdict(list)
@@ -129,12 +132,20 @@ class _Rem:
 
     def _supports(self, other: int, group: list[int], score: float) -> bool:
         text, same = self._texts[other], self._said[other]
-        if same[0].mark == "resolved" or score < SAME:
+        members = [self._texts[member] for member in group[:_COMPARED]]
+        if cues.STATUS.search(text) and same[0].mark == "fixed":
             return False
-        # Mentioning a lesson's subject is not repeating it, unless the line tells of trouble or a cause.
-        if score < SURE and not (cues.TROUBLE.search(text) or cues.EXPLAINS.search(text)):
+        if (
+            same[0].mark == "resolved"
+            or score < SAME * _COHESION
+            or any(differs(text, one) for one in members)
+        ):
             return False
-        return not any(differs(text, self._texts[member]) for member in group[:_COMPARED])
+        # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
+        if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or _is_general(text):
+            together = self._likeness.coverage(text, by=" ".join(members))
+            return score >= SAME or (len(members) > 1 and together >= SAME and score >= SAME * 0.75)
+        return score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
 
     def _theme(self, group: list[int], support: list[int]) -> Theme:
         lessons = sorted((lesson for at in (*group, *support) for lesson in self._said[at]), key=_order)
@@ -144,15 +155,18 @@ class _Rem:
         """Why the theme no longer holds: something later resolves or contradicts it."""
         last = max((lesson for lesson in lessons if lesson.mark != "fixed"), key=_order)
         is_rule = any(cues.ADVICE.search(lesson.text) for lesson in lessons if lesson.marked)
+        # A repair ends a problem or a stopgap. A rule outlives it.
+        passing = not is_rule or any(cues.TEMPORARY.search(one.text) for one in lessons if one.marked)
         for member in group:
             for score, other in self._near[member]:
                 later = self._said[other][-1]
                 if _order(later) <= _order(last) or other in group:
                     continue
                 place = f"on {later.day} ({later.source}:{later.line})"
-                if later.mark == "resolved" and score >= SAME * 0.75:
-                    return f"marked resolved {place}"
-                if later.mark == "fixed" and score >= SAME and not is_rule and later.day > last.day:
+                over = later.mark == "resolved" or (
+                    later.mark == "fixed" and passing and later.day > last.day
+                )
+                if over and score and self._likeness.overlap(self._texts[member], later.text) >= SAME:
                     return f"marked resolved {place}"
                 if later.marked and score >= SURE and opposed(self._texts[member], later.text):
                     return f"contradicted {place}"
@@ -169,6 +183,11 @@ def _is_template(same: list[Lesson]) -> bool:
     flagged = any(lesson.mark in ("label", "heading") for lesson in same)
     text = same[0].text
     return not (flagged and (cues.ADVICE.search(text) or cues.EXPLAINS.search(text)))
+
+
+def _is_general(text: str) -> bool:
+    """A sentence in the present tense says how things are, and not what was done."""
+    return len(concepts(text)) >= 5 and bool(cues.PRESENT.search(text)) and not cues.NARRATES.search(text)
 
 
 def _order(lesson: Lesson) -> tuple[object, ...]:

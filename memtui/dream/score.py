@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 
 from memtui.config import DreamSettings
 from memtui.dream import cues
@@ -21,7 +22,7 @@ _SURENESS: dict[Mark, float] = {
     "correction": 1.0,
     "advice": 0.45,
     "account": 0.45,
-    "insight": 0.1,
+    "insight": 0.15,
 }
 _FRESH_DAYS = 60
 _WORDINGS_COMPARED = 30
@@ -54,12 +55,23 @@ def _part(name: str, most: float, share: float, why: str) -> ScorePart:
 def _marked(lessons: Sequence[Lesson]) -> tuple[float, str]:
     by_day: dict[date, float] = {}
     for lesson in lessons:
-        by_day[lesson.day] = max(by_day.get(lesson.day, 0), _SURENESS.get(lesson.mark, 0))
+        by_day[lesson.day] = max(by_day.get(lesson.day, 0), _sureness(lesson))
     doubt = math.prod(1 - sureness for sureness in sorted(by_day.values(), reverse=True)[:3])
     marks = Counter(lesson.mark for lesson in lessons)
     return 1 - doubt, ", ".join(f"{count} {mark}" for mark, count in marks.most_common())
 
 
+def is_clear(lesson: Lesson) -> bool:
+    """Whether it is marked well enough to word a theme, and to draw unmarked lines to it."""
+    return _sureness(lesson) > _SURENESS["insight"]
+
+
+def _sureness(lesson: Lesson) -> float:
+    """A title or a platitude is no lesson, whatever it stands under."""
+    return _SURENESS.get(lesson.mark, 0) * (1 if _specific(lesson.text)[0] else 0.1)
+
+
+@lru_cache(maxsize=20_000)
 def _specific(text: str) -> tuple[float, str]:
     telling = sum(0.5 if is_fragment(c) else 1 for c in concepts(text) if c not in common())
     advises = cues.ADVICE.search(text) or cues.EXPLAINS.search(text)
@@ -91,7 +103,8 @@ def _recent(idle_days: int) -> tuple[float, str]:
 
 def wording(lessons: Sequence[Lesson]) -> str:
     """The shortest wording that stands alone and holds what the others agree on."""
-    marked = [lesson for lesson in lessons if lesson.marked] or lessons
+    marked = [lesson for lesson in lessons if is_clear(lesson)]
+    marked = marked or [lesson for lesson in lessons if lesson.marked]
     texts = list(dict.fromkeys(lesson.text for lesson in marked))[-_WORDINGS_COMPARED:]
     if len(texts) > 1:
         said = Counter(concept for text in texts for concept in concepts(text))

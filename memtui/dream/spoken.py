@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from memtui.dream import cues, prose
 from memtui.dream.concepts import concepts
 from memtui.dream.model import Lesson, Mark, fingerprint
+from memtui.dream.stance import forbids
 from memtui.text.days import local_day
 from memtui.trajectories.model import PAYLOAD_MARK, Episode, Step
 
@@ -19,10 +20,13 @@ _FOR_NOW = re.compile(
     r"|일단|지금은|이번에?[는만]|暂时|这次|先别",
     re.IGNORECASE,
 )
+_OBJECTS = (
+    r"(?:no+|nope|wait|stop|ugh|again|wrong|아니\w*|不对|不是)\s*[,.!:，—-]+\s*"
+    r"|i (?:already )?(?:told you|said)(?: before| already)?(?: to| that|[,:])? "
+)
+_OBJECTION = re.compile(_OBJECTS, re.IGNORECASE)
 _OPENER = re.compile(
-    r"^(?:(?:no+|nope|wait|stop|ugh|hey|ok(?:ay)?|again|actually|also|and|hmm+|wrong|아니\w*|不对|不是)\s*[,.!:，—-]+\s*"
-    r"|(?:please|i (?:already )?(?:told you|said)(?: before| already)?(?: to| that|[,:])?) )+",
-    re.IGNORECASE,
+    rf"^(?:{_OBJECTS}|(?:hey|ok(?:ay)?|actually|also|and|hmm+|remember|btw)[,:]\s*|please )+", re.IGNORECASE
 )
 _NARRATION = re.compile(r"^(?:let me|let's|i'll|i will|now (?:i|let)|i need to|i'm going)\b", re.IGNORECASE)
 _PASTED = re.compile(r"<(\w[\w-]*)[^>]*>.*?</\1>", re.DOTALL)
@@ -62,16 +66,24 @@ def human_mark(text: str, *, correcting: bool) -> Mark | None:
 
 def _from_human(steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:
     for step in steps:
-        if step.kind != "prompt" or len(step.text) > _LONGEST_PROMPT:
-            continue
-        for sentence in _sentences(step.text):
-            text = _OPENER.sub("", sentence)
-            if mark := human_mark(
-                text, correcting=step.correction or text != sentence.removeprefix("please ")
-            ):
-                yield step, text, mark
-            elif step.correction and not text.endswith(("?", "？")):
-                yield step, text, "plain"
+        if step.kind == "prompt" and len(step.text) <= _LONGEST_PROMPT:
+            yield from ((step, text, mark) for text, mark in _in_prompt(step))
+
+
+def _in_prompt(step: Step) -> list[tuple[str, Mark]]:
+    said: list[tuple[str, Mark]] = []
+    ban = False
+    for sentence in _sentences(step.text):
+        text = _OPENER.sub("", sentence)
+        objects = _OBJECTION.match(sentence) is not None
+        mark = human_mark(text, correcting=step.correction or objects)
+        if mark and ban and not forbids(text):
+            # `Don't do X. Do Y.` is one lesson.
+            said[-1] = f"{said[-1][0]} {text}", said[-1][1]
+        elif mark or (step.correction and not text.endswith(("?", "？"))):
+            said.append((text, mark or "plain"))
+        ban = bool(mark) and forbids(text)
+    return said
 
 
 def _from_agent(episode: Episode, steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:

@@ -14,21 +14,26 @@ Concepts = frozenset[str]
 
 _FLAGS = re.IGNORECASE | re.ASCII
 _CLAUSE = re.compile(
-    r"[;:!?()—–；：。！，（）]|[.,](?:\s|$)|\s-+\s|\b(?:because|since|so|but|otherwise|or else|and(?= (?:never|don't|always)))\b",
+    r"[;:!?()—–；：。！，（）]|[.,](?:\s|$)|\s-+\s|(?:(?<=[하되두넣쓰])고|으니|니까|므로) "
+    r"|\b(?:because|since|so|but|otherwise|or else|and(?= (?:never|don't|always)))\b",
     _FLAGS,
 )
 # What follows these is ruled out.
 _BAN_BEFORE = re.compile(
     r"(?:^|\b(?:please|we|you|just|to|me) )(?:don't|do not|never|avoid|stop(?= \w+ing)|not|no(?: need to)?|skip)\b"
-    r"|\b(?:instead of|rather than)\b|不要|别|禁止|不得|避免|切勿|不应|不能|不用|而不是|而非|不需要|无需",
+    r"|\b(?:instead of|rather than|leave out)\b"
+    r"|不要|别|禁止|不得|避免|切勿|不应|不能|不用|而不是|而非|不需要|无需",
     _FLAGS,
 )
 # These rule out the whole clause, subject and all.
 _BAN_AROUND = re.compile(
-    r"\b(?:(?:must|should) (?:not|never)|mustn't|shouldn't|(?:is|are) (?:not allowed|forbidden|banned|unsafe))\b",
+    r"\b(?:(?:must|should) (?:not|never)|mustn't|shouldn't|(?:is|are) (?:not allowed|forbidden|banned|unsafe))\b"
+    r"|^(?:keep|leave|stay) .*\b(?:out of|out$|away from|off)\b",
     _FLAGS,
 )
-_BAN_AFTER = re.compile(r"지 ?(?:말|마|않는다|않기|않도록|않음)|금지|면 안|대신|말고|필요 ?없")
+_BAN_AFTER = re.compile(
+    r"지 ?(?:말|마|않는다|않기|않도록|않음)|금지|면 안|피해야|피할 것|피한다|삼가|대신|말고|필요 ?없"
+)
 _TWO_NEGATIVES = re.compile(
     r"\b(?:forget|skip|omit|without|until|unless|before)\b|없이|잊지|빼먹|빠뜨|않고|전에는|忘|跳过|没有?.+就",
     _FLAGS,
@@ -77,6 +82,12 @@ def overrules(lesson: str, statement: str) -> bool:
     instead = frozenset().union(*new.wanted) - common() - old.about
     ruled_out = any(banned <= old.about for banned in new.banned)
     return opposed(lesson, statement) or bool(ruled_out and instead and not old.banned and not old.denies)
+
+
+def forbids(text: str) -> bool:
+    """Whether it rules something out without saying what to do instead."""
+    stance = _stance(text)
+    return bool(stance.banned and not stance.wanted)
 
 
 def changes_number(one: str, other: str) -> bool:
@@ -161,7 +172,10 @@ def _wish_and_ban(clause: str) -> tuple[str, str]:
         return "", clause
     if ban.re is _BAN_AFTER:
         return after, before
-    return (before if _WISH.search(before) else ""), after
+    wished = bool(_WISH.search(before))
+    if before.strip() and not wished and ban[0].lower() in ("instead of", "rather than"):
+        return "", ""  # it tells what happened instead, and asks for nothing
+    return (before if wished else ""), after
 
 
 def _order(wish: str) -> tuple[Concepts, Concepts] | None:

@@ -77,7 +77,7 @@ column field 컬럼 칼럼 필드 字段
 schema 스키마
 transaction 트랜잭션 事务
 connection connect 커넥션 연결 접속 连接
-lock 잠금 锁
+lock 잠금 잠그 잠가 잠근 잠글 잠갔 锁
 lockfile lock_file
 queue 队列
 worker 워커
@@ -94,6 +94,7 @@ format formatter formatting 포맷 형식 格式
 document documentation doc 문서 文档
 comment 주석 注释
 timezone time_zone time_zones tz 타임존 시간대 时区
+dst daylight_saving daylight_savings 서머타임 夏令时
 timestamp datetime 타임스탬프 时间戳
 date 날짜 日期
 encoding encode charset 인코딩 编码
@@ -106,6 +107,7 @@ serial serially sequential sequentially one_at_a_time 순차 직렬 串行
 batch chunk 배치 批量 分批
 paginate pagination paging 페이지네이션 페이징 分页
 mock stub fake 모킹
+hardcode hard_code hard_coded hard_coding 하드코딩 硬编码
 manual manually by_hand hand 수동 직접 손으로 手动 手工
 automatic automatically auto 자동 自动
 ask approval approve sign_off 승인 물어 허락 询问 批准
@@ -158,16 +160,23 @@ run check fail change add update start file code data job user work make set get
 one two good bad right wrong way thing issue problem fix need keep try take put give look see say find found
 call show turn come back out up down off over only still even more less most much many well same other each
 every own long today day week minute hour morning afternoon real actual instead rather help want like know
-lose lost cost spent forget forgot miss happen cause step end part case result project stuff important careful
+lose lost cost spent forget forgot miss happen git step end part case result project stuff important careful
+note night evening 낮 밤 아침 오전 오후 앞 맨 위 줄 문제 하나 처리 진행 정도 부분 내용 상태 방법
 """
 
 # Words that shape a sentence and say nothing about its subject.
 FILLER = """
 always never must not no don doesn didn isn aren wasn weren won cannot shouldn mustn couldn wouldn hadn hasn
-haven use prefer please sure remember note lesson learn learned learnt now yet else otherwise because since
+haven use prefer please sure remember lesson learn learned learnt now yet else otherwise because since
 without until unless whenever anything everything something nothing anymore really ever yesterday tomorrow
 avoid via per etc ok okay let may might shall got went did done made took said told earlier later
-through during while once apparently turns again reminded reminder corrected
+through during while once apparently turns again reminded reminder cause corrected
+"""
+
+# Words whose `re` is no prefix.
+NO_PREFIX = """
+record recover redirect refund region remain repair replace report represent research reserve resolve resource
+restore return reverse
 """
 
 KOREAN_FILLER = """
@@ -200,5 +209,6 @@ format generate give include increase install invalidate keep kill leave let lim
 lower make merge migrate mock move normalise normalize open pass pin prefer pull push put quote raise read
 rebase rebuild reduce refresh regenerate reload remember remove rename reply reset restart retry return review
 rotate run save send set ship skip sort split squash start stop store strip switch tag take tell test treat
-turn update upgrade use validate verify wait warm wrap write
+turn update upgrade announce attach cache compute count describe document fetch hold index link list mark name
+notify page point print record restore round schedule search show trim truncate upload watch use validate verify wait warm wrap write
 """

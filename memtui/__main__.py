@@ -1,5 +1,6 @@
 """The `memtui` entry point."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,8 @@ import sys
 def main() -> None:
     # The hook runs before every prompt and must always exit 0, so it goes around click.
     if (flags := _hook_flags(sys.argv[1:])) is not None:
+        # It lives for a fraction of a second, and nearly all that it allocates is imports.
+        gc.disable()
         from memtui.agents.hook import main as hook
 
         hook(flags)

@@ -4,8 +4,6 @@ It stands between the user and their agent, so whatever happens it exits 0, on t
 whole payload or nothing. Exit code 2 would erase the prompt.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -34,6 +32,7 @@ LARGEST_BUDGET = 2_400
 # Unless their settings say otherwise, Codex gives the end of a session 1 s and Claude Code 1.5 s.
 SESSION_END_SECONDS = 0.8
 _STORE_PATIENCE = 0.1
+_BACKLOG = 20
 _LARGEST_EVENT = 64_000_000
 # What the client itself submits as a prompt.
 _NOT_A_TASK = ("<task-notification>", "<subagent_notification>", "<local-command-", "<bash-")
@@ -133,7 +132,8 @@ def _on_prompt(memory: Memory, prompt: str, session: str, deadline: Deadline) ->
         with deadline.held_off():
             handovers.keep_pending(payload, session, "hook")
             _print({"hookSpecificOutput": {"hookEventName": PROMPT, "additionalContext": payload.text}})
-    handovers.settle()
+    # A commit would keep the user waiting for the disk. The end of the turn does it, unless that never comes.
+    handovers.settle(at_least=_BACKLOG)
 
 
 def _on_end(memory: Memory, event: dict[str, Any], deadline: Deadline) -> None:

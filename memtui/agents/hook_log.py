@@ -3,8 +3,6 @@
 These are plain files, because the store may be the very thing that failed.
 """
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import suppress

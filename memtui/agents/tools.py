@@ -68,7 +68,7 @@ def propose_lesson(memory: Memory, text: str, episode: str | None, step: int | N
     proposal = memory.queue.propose(text, by="agent", episode=episode, step=step)
     if proposal.status == "waiting":
         return f"{PAYLOAD_MARK} Proposal {proposal.id} is in the queue. Only the user can approve it."
-    return f"{PAYLOAD_MARK} Nothing was added: this lesson is {proposal.status} already."
+    return f"{PAYLOAD_MARK} It is not in the queue, because it is {proposal.status}: {proposal.reason}"
 
 
 def _note_text(memory: Memory, id: str) -> str:

@@ -63,10 +63,10 @@ class Handovers:
         )
         rows.keep_pending(self._db, logged)
 
-    def settle(self) -> None:
-        """Move pending hand-overs into the store, unless it is busy."""
+    def settle(self, at_least: int = 1) -> None:
+        """Move pending hand-overs into the store, if there are that many and it is not busy."""
         with suppress(Busy):
-            rows.settle(self._db)
+            rows.settle(self._db, at_least)
 
     def count(self) -> int:
         return len(rows.latest(self._db, self._scope.keys, None))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def codex_logs(session: Session, root: Path) -> dict[str, list[Record]]:
         "git": {"branch": session.branch},
     }
     title = {"type": "thread_name_updated", "thread_id": session.id, "thread_name": session.title}
-    entries = [(session.start, ("session_meta", header))]
+    entries: list[tuple[datetime, Entry]] = [(session.start, ("session_meta", header))]
     for number, event in enumerate(session.events):
         entries += [(event.time, entry) for entry in _entries(event, stable_id(f"{session.name}/{number}"))]
     entries.append((session.events[-1].time, ("event_msg", title)))

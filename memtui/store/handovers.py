@@ -4,10 +4,9 @@ A hand-over is first kept as a pending file, which needs no lock, and then settl
 see both, so a busy store neither loses one nor hides it.
 """
 
-from __future__ import annotations
-
 import json
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,8 @@ from typing import Any, NamedTuple
 
 from memtui.store import projects
 from memtui.store.database import Database, make_private_dir
+
+_DRAFT_SECONDS = 10
 
 
 class GivenSource(NamedTuple):
@@ -55,9 +56,10 @@ def keep_pending(db: Database, handover: Logged) -> None:
     os.replace(draft, file)
 
 
-def settle(db: Database) -> None:
+def settle(db: Database, at_least: int = 1) -> None:
     """Move pending hand-overs into SQLite. Raises Busy, and keeps them, while another process writes."""
-    if not (pending := _pending(db)):
+    _drop_abandoned(db)
+    if len(pending := _pending(db)) < at_least:
         return
     with db.transaction():
         # Whoever held the store before us may have settled one, and then forgotten it.
@@ -181,6 +183,14 @@ def _newest(settled: list[Logged], pending: list[Logged]) -> list[Logged]:
 
 def _pending_dir(db: Database) -> Path:
     return db.home / "handovers"
+
+
+def _drop_abandoned(db: Database) -> None:
+    """A killed writer's draft was never handed over, and `forget` could not reach its text."""
+    for draft in _pending_dir(db).glob("*.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
+                draft.unlink()
 
 
 def _pending(db: Database) -> dict[Path, Logged]:

@@ -1,0 +1,69 @@
+"""A scripted client: it sends the documented hook events to real `memtui hook` processes."""
+
+import json
+import os
+import subprocess
+import sys
+
+from tests.logs import ClaudeLog, CodexLog
+
+MEMTUI = [sys.executable, "-m", "memtui"]
+
+TASK = "Fix the upload retry so that a gateway timeout is retried with backoff"
+SIMILAR = "the upload retry still gives up on a gateway timeout, fix the backoff"
+OTHER_TASKS = {
+    "Rename the invoice footer template": "invoice/footer.html",
+    "Add a dark theme toggle to the settings page": "ui/theme.css",
+    "Paginate the customer export endpoint": "api/export.py",
+    "Document the release checklist": "docs/release.md",
+}
+
+
+def memtui(*args, stdin=b"", **environment):
+    return subprocess.run(
+        [*MEMTUI, *map(str, args)], input=stdin, capture_output=True, env=os.environ | environment, timeout=60
+    )
+
+
+def event(name, cwd, session="today", **fields):
+    return json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(cwd), **fields}).encode()
+
+
+def injected(ran):
+    """The payload that a hook run printed, or an empty string."""
+    assert ran.returncode == 0, ran.stderr
+    assert ran.stderr == b""
+    if not ran.stdout:
+        return ""
+    answer = json.loads(ran.stdout)["hookSpecificOutput"]
+    assert answer["hookEventName"] == "UserPromptSubmit"
+    return answer["additionalContext"]
+
+
+def prompt(cwd, text, session="today", *flags, **fields):
+    return injected(
+        memtui("hook", *flags, stdin=event("UserPromptSubmit", cwd, session, prompt=text, **fields))
+    )
+
+
+def end(log, path, name="Stop"):
+    named = None if path is None else str(path)
+    assert injected(memtui("hook", stdin=event(name, log.cwd, log.session, transcript_path=named))) == ""
+
+
+def solved(cwd, task=TASK, file="upload/retry.py", *, client=ClaudeLog, **where):
+    log = client(cwd, **where).prompt(task).edit(file, "attempts = 1", "attempts = 5")
+    return log.run(f"pytest tests/{file.partition('/')[0]}", "4 passed").reply(f"Changed {file}.")
+
+
+def write(folders, log):
+    return log.write(folders.codex if isinstance(log, CodexLog) else folders.claude)
+
+
+def remember_work(folders, memory):
+    """Sync one session about `TASK`, which is returned, and a few about other things."""
+    log = solved(folders.project)
+    for each in (log, *(solved(folders.project, task, file) for task, file in OTHER_TASKS.items())):
+        write(folders, each)
+    memory.sync()
+    return log

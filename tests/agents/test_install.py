@@ -1,0 +1,271 @@
+import json
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from memtui import Memory
+from memtui.agents import clients, install
+from memtui.agents.clients import HookCommand
+from tests.agents.client import SIMILAR, event, injected
+from tests.support import ROOT, snapshot
+
+EVENTS = ["UserPromptSubmit", "Stop", "SessionEnd"]
+OWN_SETTINGS = """{
+    "env": {"EDITOR": "vim",   "NOTE": "한글 \\u00e9"},
+    "hooks": {
+        "UserPromptSubmit": [
+            {"hooks": [{"type": "command", "command": "lint-prompt --memtui hook"}]}
+        ],
+        "PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "guard"}]}]
+    },
+    "cleanupPeriodDays": 9.0e1
+}
+"""
+JSON_FILES = [
+    None,
+    b"",
+    b"\n",
+    b"{}",
+    b"{\n}\n",
+    b'{"hooks":{},"mcpServers":{ }}',
+    b'{"hooks":{"Stop":[]},"mcpServers":{"db":{"command":"db"}}}',
+    OWN_SETTINGS.encode(),
+    OWN_SETTINGS.replace("    ", "\t").replace("\n", "\r\n").encode("utf-8-sig"),
+    OWN_SETTINGS.encode("utf-16"),
+]
+TOML_FILES = [
+    None,
+    b"",
+    b'model = "o"',
+    b'# mine\r\nmodel   = "o"  # why\r\n\r\n[features]\r\nmemories = true\r\n',
+    b'[mcp_servers.db]\ncommand = "db"\n\n# last\n[tui]\ntheme = "x"\n\n\n',
+    b'mcp_servers = { db = { command = "db" } }\n',
+    b'mcp_servers.db.command = "db"\n',
+]
+
+
+def users_files(folders):
+    return {name: snapshot(getattr(folders, name)) for name in ("user", "claude", "codex", "project")}
+
+
+def commands(file, name="UserPromptSubmit"):
+    groups = json.loads(file.read_bytes())["hooks"][name]
+    return [handler["command"] for group in groups for handler in group["hooks"]]
+
+
+def test_install_adds_one_entry_once_and_uninstall_leaves_the_file_as_it_was(folders, cli):
+    file = folders.claude / "settings.json"
+    file.write_text(OWN_SETTINGS, encoding="utf-8")
+
+    first = cli("install", "claude")
+    once = users_files(folders)
+    again = cli("install", "claude")
+
+    assert (first.code, again.code) == (0, 0)
+    assert '+        "Stop": [' in first.out
+    assert "nothing was changed" in again.err
+    assert users_files(folders) == once
+    assert [len(commands(file, name)) for name in EVENTS] == [2, 1, 1]
+    assert json.loads(file.read_bytes())["env"] == json.loads(OWN_SETTINGS)["env"]
+    assert (
+        json.loads((folders.claude / ".claude.json").read_bytes())["mcpServers"]["memtui"]["args"][-1]
+        == "mcp"
+    )
+
+    assert '-        "Stop": [' in cli("uninstall", "claude").out
+    assert snapshot(folders.claude) == {"settings.json": OWN_SETTINGS.encode()}
+    assert "nothing was changed" in cli("uninstall", "claude").err
+
+
+@pytest.mark.parametrize("content", JSON_FILES)
+def test_any_json_settings_come_back_byte_for_byte(folders, memory, content):
+    for name in ("settings.json", ".claude.json") if content is not None else ():
+        (folders.claude / name).write_bytes(content)
+    before = users_files(folders)
+
+    install.install(memory, "claude")
+    found = install.connection(memory, "claude")
+    install.uninstall(memory, "claude")
+
+    assert sorted(found.hooks[0].events) == sorted(EVENTS)
+    assert found.servers == (folders.claude / ".claude.json",)
+    assert users_files(folders) == before
+
+
+@pytest.mark.parametrize("content", TOML_FILES)
+def test_any_codex_config_comes_back_byte_for_byte(folders, memory, content):
+    file = folders.codex / "config.toml"
+    if content is not None:
+        file.write_bytes(content)
+    before = users_files(folders)
+
+    change = install.install(memory, "codex")
+    server = tomllib.loads(file.read_text())["mcp_servers"]["memtui"]
+
+    assert server["env"]["MEMTUI_HOME"] == str(folders.home)
+    assert any("trust" in notice for notice in change.warnings)
+    assert install.install(memory, "codex") is None
+    install.uninstall(memory, "codex")
+    assert users_files(folders) == before
+
+
+def test_uninstall_keeps_what_was_written_after_the_install(folders, memory):
+    hooks, config = folders.codex / "hooks.json", folders.codex / "config.toml"
+    hooks.write_text(OWN_SETTINGS, encoding="utf-8")
+    config.write_text('model = "o"\n')
+    install.install(memory, "codex")
+    later = '\n# trusted by hand\n[projects."/w"]\ntrust_level = "trusted"\n'
+    config.write_text(config.read_text() + later)
+    hooks.write_bytes(hooks.read_bytes().replace(b"vim", b"nano"))
+
+    install.uninstall(memory, "codex")
+
+    assert config.read_text() == 'model = "o"\n' + later
+    assert hooks.read_text(encoding="utf-8") == OWN_SETTINGS.replace("vim", "nano")
+
+
+def test_uninstall_from_another_project_still_knows_that_the_files_were_new(folders, memory):
+    install.install(memory, "codex")
+    with Memory(cwd=folders.user) as elsewhere:
+        install.uninstall(elsewhere, "codex")
+    assert snapshot(folders.codex) == {}
+
+
+@pytest.mark.parametrize(
+    ("client", "names"),
+    [
+        ("claude", {".claude/settings.local.json", ".mcp.json"}),
+        ("codex", {".codex/hooks.json", ".codex/config.toml"}),
+    ],
+)
+def test_the_project_flag_changes_only_the_project(folders, memory, cli, client, names):
+    assert not install.is_connected(memory)
+    cli("install", client, "--project")
+
+    assert users_files(folders) | {"project": None} == {
+        "user": {},
+        "claude": {},
+        "codex": {},
+        "project": None,
+    }
+    assert set(snapshot(folders.project)) == names
+    assert install.is_connected(memory)
+
+    cli("uninstall", client, "--project")
+    assert [path.name for path in folders.project.iterdir()] == [".git"]
+
+
+def test_the_default_claude_folder_has_its_mcp_file_beside_it(folders, cli, monkeypatch):
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    cli("install", "claude")
+    assert set(snapshot(folders.user)) == {".claude.json", ".claude/settings.json"}
+
+
+def test_both_can_be_undone_and_are_never_taken_for_notes(folders, memory):
+    (folders.claude / "settings.json").write_text(OWN_SETTINGS, encoding="utf-8")
+    before = users_files(folders)
+    install.install(memory, "claude")
+    connected = users_files(folders)
+    memory.notes.observe()
+    assert memory.notes.unreviewed() == []
+    install.uninstall(memory, "claude")
+
+    memory.history.undo()
+    assert users_files(folders) == connected
+    memory.history.undo()
+    assert users_files(folders) == before
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "content"),
+    [
+        ("claude", "settings.json", '{"env": {},}'),
+        ("claude", "settings.json", '// mine\n{"env": {}}'),
+        ("claude", "settings.json", "[]"),
+        ("claude", "settings.json", '{"hooks": []}'),
+        ("claude", "settings.json", '{"hooks": {"Stop": {}}}'),
+        ("claude", ".claude.json", '{"mcpServers": null}'),
+        ("claude", ".claude.json", "[" * 100_000),
+        ("codex", "config.toml", "model = "),
+        ("codex", "config.toml", "mcp_servers = 3"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_invalid_settings_are_left_alone_with_a_message(folders, cli, client, name, content):
+    file = getattr(folders, client) / name
+    file.write_text(content)
+    before = users_files(folders)
+
+    ran = cli("install", client)
+
+    assert ran.code == 2
+    assert str(file) in ran.err and "left alone" in ran.err
+    assert users_files(folders) == before
+
+
+@pytest.mark.parametrize(("flag", "code"), [("--dry-run", 0), ("--read-only", 3)])
+def test_nothing_is_written_when_asked_not_to(folders, cli, flag, code):
+    assert cli("install", "codex", flag, "--json").code == code
+    assert snapshot(folders.codex) == {}
+
+
+def test_a_symlinked_file_stays_a_link_with_its_permissions(folders, memory):
+    real, link = folders.user / "dotfiles.json", folders.claude / "settings.json"
+    real.write_text("{}")
+    real.chmod(0o640)
+    link.symlink_to(real)
+
+    install.install(memory, "claude")
+
+    assert link.is_symlink() and commands(real)
+    assert real.stat().st_mode & 0o777 == 0o640
+
+
+def test_an_older_entry_is_repaired_in_place_and_keeps_its_flags(folders, memory):
+    file = folders.claude / "settings.json"
+    old = {"type": "command", "command": "/gone/bin/memtui --all hook", "timeout": 9}
+    compound = {"type": "command", "command": "memtui hook | tee log"}
+    file.write_text(json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [old, compound]}]}}))
+
+    install.install(memory, "claude")
+    repaired, kept = json.loads(file.read_text())["hooks"]["UserPromptSubmit"][0]["hooks"]
+
+    assert shlex.split(repaired["command"]) == [
+        *clients.own_program(),
+        "hook",
+        "--home",
+        str(folders.home),
+        "--all",
+    ]
+    assert (repaired["timeout"], kept) == (9, compound)
+    install.uninstall(memory, "claude")
+    assert json.loads(file.read_text()) == {"hooks": {"UserPromptSubmit": [{"hooks": [compound]}]}}
+
+
+@pytest.mark.parametrize("folder", ["my venv", "it's", "a;b", "$(x)", 'q"`', "가게"])
+def test_awkward_paths_are_quoted_and_recognised_again(folder):
+    command = HookCommand((f"/{folder}/bin/memtui",), ("--home", f"/{folder}"))
+    printed = subprocess.run(f"printf '%s\\n' {command}", shell=True, capture_output=True, encoding="utf-8")
+    assert printed.stdout.splitlines() == command.argv
+    assert clients.hook_command({"command": str(command)}) == command
+
+
+def test_without_a_script_the_interpreter_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    assert clients.own_program() == (str(tmp_path / "python"), "-P", "-m", "memtui")
+
+
+def test_the_installed_command_works_with_no_environment_to_help_it(folders, memory, past):
+    install.install(memory, "claude")
+    ran = subprocess.run(
+        commands(folders.claude / "settings.json")[0],
+        shell=True,
+        input=event("UserPromptSubmit", folders.project, prompt=SIMILAR),
+        capture_output=True,
+        cwd="/",
+        env={"HOME": str(folders.user), "PATH": "/nowhere", "PYTHONPATH": str(ROOT)},
+    )
+    assert "upload/retry.py" in injected(ran)

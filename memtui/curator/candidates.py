@@ -5,18 +5,20 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Collection, Iterable, Mapping
-from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui.curator import written
 from memtui.curator.payload import Source
+from memtui.curator.routine import same_kind
 from memtui.curator.task import TaskTerms, task_terms
 from memtui.curator.weights import TEXT_SIGNALS
+from memtui.curator.when import when_in
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
 from memtui.store import search as rows
 from memtui.text.control import one_line
-from memtui.text.words import spaced, terms
+from memtui.text.days import local_day
+from memtui.text.words import terms
 from memtui.trajectories.model import Episode
 from memtui.trajectories.rows import episode_from
 
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
     from memtui.search.reader import Reader
 
 _TERMS_SEARCHED = 32
-_FROM_EACH = {"said": 20, "task": 20, "passage": 10, "files": 6}
+_FROM_EACH = {"said": 20, "task": 12, "passage": 10, "files": 6}
 _LATEST = 6
+_SUCCESSES = 12
+_OPENING = 4
 _COMPARED = 300
 _TITLE = 200
 _HALF_LIFE = 3 * 86_400
@@ -87,7 +91,7 @@ def gather(scope: Scope, task: str, moment: Moment, skipped: int = 0) -> Pool:
         Candidate(source, signals, frozenset(page.title_terms), terms=frozenset(page.terms))
         for source, page, signals in shelf.measure(pool.searched(), asked.names, skipped)
     ]
-    return pool._replace(candidates=_completed(scope, pool.candidates + pages, moment.before))
+    return pool._replace(candidates=_completed(scope, pool.candidates + pages, task, moment.before))
 
 
 def latest(scope: Scope, moment: Moment, limit: int | None = None) -> list[Episode]:
@@ -111,11 +115,6 @@ def episode_source(episode: Episode) -> Source:
     )
 
 
-def overlap(some: Collection[object], others: frozenset[object]) -> float:
-    shared = len(others.intersection(some))
-    return shared / (len(some) + len(others) - shared) if shared else 0.0
-
-
 def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int) -> list[Candidate]:
     weights = pool.searched()
     if not weights:
@@ -123,19 +122,24 @@ def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int)
     numbers = dict.fromkeys(reader.latest(_LATEST))
     for field, limit in _FROM_EACH.items():
         numbers |= dict.fromkeys(reader.candidates(field, weights, limit + skipped))
+    # Failures may far outnumber successes, and the rarest word need not be the one that says what to do.
+    opening = {term: 1 / place for place, term in enumerate(pool.task.emphasis, 1) if place <= _OPENING}
+    for asked in (weights, opening):
+        numbers |= dict.fromkeys(reader.candidates("task", asked, _SUCCESSES, succeeded=True))
     scores = {field: reader.scores(field, weights, numbers) for field in _FROM_EACH}
     named = reader.scores("said", {t: w for t, w in weights.items() if t in pool.task.names}, numbers)
     matching = [number for number in numbers if any(found.get(number) for found in scores.values())]
-    wording = _wording(task)
+    episodes = {n: episode_from(row) for n, row in rows.episode_rows(scope.db, matching).items()}
+    requests = [(episode.task, scores["said"].get(number, 0.0)) for number, episode in episodes.items()]
+    kinds = same_kind(task, requests, lambda term: reader.frequency(term, "task") / reader.size)
     candidates = []
-    for number, row in rows.episode_rows(scope.db, matching).items():
-        episode = episode_from(row)
+    for (number, episode), kind in zip(episodes.items(), kinds, strict=True):
         signals = {
             "task": scores["task"].get(number, 0.0),
             "episode": scores["said"].get(number, 0.0),
             "passage": scores["passage"].get(number, 0.0),
             "files": scores["files"].get(number, 0.0) + named.get(number, 0.0),
-            "wording": overlap(_wording(episode.task), wording),
+            "routine": kind,
             "edits": 1 - 0.5 ** len(episode.files_edited),
             "outcome": _OUTCOMES[episode.outcome.result],
         }
@@ -145,24 +149,20 @@ def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int)
     return candidates
 
 
-def _wording(task: str) -> frozenset[object]:
-    """Words and pairs of words. The small ones stay in: they say what kind of request it is."""
-    words = spaced(task[:_COMPARED].lower()).split()
-    return frozenset([*words, *pairwise([b"", *words])])
-
-
-def _completed(scope: Scope, candidates: list[Candidate], before: float | None) -> list[Candidate]:
+def _completed(scope: Scope, candidates: list[Candidate], task: str, before: float | None) -> list[Candidate]:
     """Put text scores on one scale, and add what does not depend on the task."""
     if not candidates:
         return []
     best = _best(candidate.signals for candidate in candidates)
     votes = rows.votes(scope.db, [candidate.source.id for candidate in candidates], before)
     now = time.time() if before is None else before
+    when = when_in(task, local_day(now))
     for source, signals, *_ in candidates:
         for name in TEXT_SIGNALS:
             signals[name] = signals[name] / best[name] if best[name] else 0.0
         if source.time is not None:
             signals["recency"] = 0.5 ** (max(now - source.time, 0) / _HALF_LIFE)
+            signals["date"] = when.closeness(local_day(source.time)) if when else 0.0
         if vote := votes.get((source.project, source.id)):
             signals["ratings"] = vote / (abs(vote) + 1)
     return candidates

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memtui.curator.candidates import Candidate, overlap
+from memtui.curator.candidates import Candidate
 from memtui.curator.payload import Source
+from memtui.curator.routine import overlap
 from memtui.curator.weights import TEXT_SIGNALS, Weights
 
+_RELEVANCE = (*TEXT_SIGNALS, "routine", "date")
 _NEAR_COPY = 0.8
 # What a source loses when it repeats one that is chosen already, as a share of the best score.
 _REPEAT_COST = 0.3
@@ -34,7 +36,7 @@ def choose(
     candidates: Sequence[Candidate], weights: Weights, count: int, pinned: Sequence[Candidate] = ()
 ) -> list[Candidate]:
     """Pinned ones, then the best that differ. A failure never leads a fair success, and comes once."""
-    relevance = [sum(weights[name] * c.signals.get(name, 0) for name in TEXT_SIGNALS) for c in candidates]
+    relevance = [sum(weights[name] * c.signals.get(name, 0) for name in _RELEVANCE) for c in candidates]
     top = max(relevance, default=0.0) or 1.0
     left = [
         (score(candidate, weights), value / top, candidate)

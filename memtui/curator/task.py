@@ -27,7 +27,7 @@ sounds seems looks lgtm
 확인 수정 추가 주세요 어떻게 작업 그리고 그럼
 好的 继续 可以 谢谢 一下 这个 那个 现在 帮我 然后 什么 怎么 修改 我们 没有
 """
-_VAGUE_SHARE = 0.3
+_VAGUE_SHARE = 0.6
 
 
 class TaskTerms(NamedTuple):

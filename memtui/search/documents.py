@@ -13,8 +13,8 @@ MAX_SAID = 20_000
 MAX_OUTPUT = 5_000
 MAX_TASK = 2_000
 _MAX_ERROR = 400
-# In characters of terms: about 40 words, and at most twice that.
-_PASSAGE = 250
+# In characters of terms: about 25 words, and at most twice that.
+_PASSAGE = 160
 
 
 class Fields(NamedTuple):

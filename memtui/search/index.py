@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from memtui.search.writer import Writer
 
 # Raise this when terms or fields change, and the next sync indexes everything again.
-FORMAT = 1
+FORMAT = 2
 
 Answer = TypeVar("Answer")
 

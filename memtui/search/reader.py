@@ -96,15 +96,20 @@ class Reader:
         self._stored = episodes.searcher.num_docs
         self.size = episodes.count(self._scoped(episodes, Query.all_query()))
 
-    def frequency(self, term: str) -> float:
-        """How many episodes in scope say `term`."""
-        everywhere = self._episodes.searcher.doc_freq("said", term)
+    def frequency(self, term: str, field: str = "said") -> float:
+        """How many episodes in scope hold `term`."""
+        everywhere = self._episodes.searcher.doc_freq(field, term)
         if everywhere and self.size < self._stored and self.size <= _COUNTED_EXACTLY:
-            return self._episodes.count(self._scoped(self._episodes, self._episodes.term("said", term)))
+            return self._episodes.count(self._scoped(self._episodes, self._episodes.term(field, term)))
         return min(everywhere * self.size / max(self._stored, 1), self.size)
 
-    def candidates(self, field: str, weights: Mapping[str, float], limit: int) -> list[int]:
-        """The best episodes by one field. In a large index, only the rarer terms take part."""
+    def candidates(
+        self, field: str, weights: Mapping[str, float], limit: int, *, succeeded: bool = False
+    ) -> list[int]:
+        """The best episodes by one field. In a large index, only the rarer terms take part.
+
+        `succeeded` goes by the outcome at the time of indexing, so it is only a hint.
+        """
         part = self._part(field)
         frequencies = {term: part.searcher.doc_freq(field, term) for term in weights}
         chosen: dict[str, float] = {}
@@ -115,6 +120,8 @@ class Reader:
                 break
             chosen[term] = weights[term]
         query = self._scoped(part, _any(part.weighted(field, chosen)))
+        if succeeded:
+            query = _all([query, part.among("result", ["success"])])
         return list(part.best(query, limit * 3 if part is self._passages else limit))[:limit]
 
     def latest(self, limit: int) -> list[int]:

@@ -30,7 +30,8 @@ def _schema(*texts: str) -> Schema:
     builder.add_integer_field("trajectory", indexed=True)
     builder.add_integer_field("episode", indexed=True, fast=True)
     builder.add_float_field("time", fast=True)
-    builder.add_text_field("project", tokenizer_name="raw", index_option="basic")
+    for name in ("project", "result"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     for name in texts:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
@@ -59,6 +60,7 @@ class Writer:
             return made
 
         whole = document()
+        whole.add_text("result", episode.outcome.result)
         for field in ("task", "said", "output", "files"):
             whole.add_text(field, getattr(fields, field))
         episodes.add_document(whole)

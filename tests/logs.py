@@ -1,6 +1,6 @@
 """Builders of small invented logs.
 
-    log = ClaudeLog(folders.project).prompt("fix the cart").edit("cart.py", "a", "b").run("pytest").reply("Done.")
+    log = ClaudeLog(folders.project).prompt("fix the cart").edit("cart.py").run("pytest").reply("Done.")
     path = log.write(folders.claude)      # again after adding more, to make it grow
 
 `CodexLog` has the same methods and is written to `folders.codex`. Each record is a second after the last.

@@ -6,10 +6,13 @@ import re
 from functools import cache
 
 _NAME_CHARS = 60
+_JUDGED_CHARS = 200  # as in the pattern for a value
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _PATTERNS = {
-    "value": r"""[bru]?\\{0,7}+"(?P<double>[^"\n]{1,4096}+) | [bru]?'(?P<single>[^'\n]{1,4096}+)
-        | `(?P<tick>[^`\s]{1,4096}+) | (?P<bare>[!\#-&(-\[\]-_a-~]{1,4096}+)""",
+    "value": r"""[bru]?\\{0,7}+"(?P<double>[^"\n]{1,200}+) | [bru]?'(?P<single>[^'\n]{1,200}+)
+        | `(?P<tick>[^`\s]{1,200}+) | (?P<bare>[!\#-&(-\[\]-_a-~]{1,200}+)""",
+    "rest of quoted": r"""(?:[^"'`\n\\]++|\\[^"\\])*+""",
+    "rest of bare": r"[!\#-%(-\[\]-_a-~]*+",
     "end of bare": r"(?<![,;)}\]])[,;)}\]]++$ | [&;][\w.-]++= | </ | ,(?=[\w-]++[=:])",
     "placeholder": r"""(?i)[$<{\[(] | %[\w(] | \*{3} | \.{3} | … | x{4} | \#\{ | (?:your|my)[-_ ]\D*+$
         | redacted | example | placeholder
@@ -81,7 +84,15 @@ def secret_value(text: str, word_at: int, sign_at: int, value_at: int) -> tuple[
         secret = _is_assigned_secret(value, name, password, literal=quoted or setting, alone=alone)
     if vague:
         secret = secret and len(value) >= 16 and _is_random(value)
-    return (start, start + len(value)) if secret else None
+    return (start, _end_of(text, start + len(value), len(value), quoted)) if secret else None
+
+
+def _end_of(text: str, end: int, length: int, quoted: bool) -> int:
+    """Only a value's start is judged, so that a chain of names costs little. All of it is redacted."""
+    if length < _JUDGED_CHARS:
+        return end
+    rest = _pattern("rest of quoted" if quoted else "rest of bare").match(text, end)
+    return rest.end() if rest else end
 
 
 def _value_in(match: re.Match[str]) -> tuple[int, str, bool]:

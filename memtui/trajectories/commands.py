@@ -14,10 +14,11 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_CHECKERS = _set(
+CHECKERS = _set(
     "pytest py.test unittest tox nox mypy pyright pylint flake8 compileall py_compile lint-imports jest"
-    " vitest mocha ava tsc vue-tsc eslint stylelint oxlint rspec rubocop phpunit phpstan pest ctest ninja msbuild"
-    " xcodebuild golangci-lint staticcheck gotestsum shellcheck hadolint actionlint swiftlint bats pre-commit"
+    " vitest mocha ava tsc vue-tsc eslint stylelint oxlint rspec rubocop phpunit phpstan pest ctest ninja"
+    " msbuild xcodebuild golangci-lint staticcheck gotestsum shellcheck"
+    " hadolint actionlint swiftlint bats pre-commit"
 )
 # These check only when a task or subcommand says so.
 _TASK_RUNNERS = _set(
@@ -26,6 +27,11 @@ _TASK_RUNNERS = _set(
     " cypress rails artisan terraform hatch"
 )
 _INTERPRETERS = _set("python python3 node bash sh zsh php ruby tsx")
+# These run another program, after options of their own.
+_WRAPPERS = _set(
+    "faketime xvfb-run dotenv cross-env docker docker-compose podman conda nix direnv flock coverage"
+)
+_WRAPPED = CHECKERS | _TASK_RUNNERS | _INTERPRETERS
 _CHECK_TASK = re.compile(
     r"(?:^|[-_:./])(?:tests?|spec|check|checks|lint|build|vet|clippy|nextest|typecheck|verify|validate|compile"
     r"|analyze|assemble|e2e)(?:$|[-_:.A-Z])"
@@ -65,7 +71,10 @@ def is_commit(command: str) -> bool:
 
 def checks(simple: Simple) -> bool:
     program, args = simple.program, simple.args
-    if program in _CHECKERS:
+    if program in _WRAPPERS:
+        at = next((at for at, arg in enumerate(args) if arg in _WRAPPED), None)
+        return at is not None and checks(simple._replace(program=args[at], args=args[at + 1 :]))
+    if program in CHECKERS:
         return _ONLY_ASKS.isdisjoint(args) and "install" not in args
     if program in _TASK_RUNNERS:
         words = [arg for arg in args if not arg.startswith("-")][:4]
@@ -76,6 +85,8 @@ def checks(simple: Simple) -> bool:
         tasks = [*words, *(arg[2:] for arg in args if arg in ("--build", "--check"))]
         return any(map(_CHECK_TASK.search, tasks)) or (program == "make" and words in ([], ["all"]))
     if program in _INTERPRETERS and args and args[0] not in ("-c", "-e", "-"):
+        if args[0] == "-m" and args[1:]:
+            return checks(simple._replace(program=args[1], args=args[2:]))
         return args[0] == "--test" or args[:2] == ("manage.py", "test") or _names_check(args[0])
     return "." in program and _names_check(program)
 
@@ -93,16 +104,18 @@ def commits(simple: Simple) -> bool:
 
 
 def publishes(simple: Simple) -> bool:
-    """Whether it pushes commits or opens a pull request."""
+    """Whether it pushes commits, or opens a pull request or the like."""
     if simple.program == "git":
         return _operands(simple)[:1] == ["push"] and _ONLY_ASKS.isdisjoint(simple.args)
-    return simple.program in ("gh", "glab") and simple.args[:2] in (("pr", "create"), ("mr", "create"))
+    return simple.program in ("gh", "glab") and simple.args[1:2] == ("create",)
 
 
 def changes_files(simple: Simple) -> bool:
     """Whether it changes the project, though perhaps in files that it does not name."""
     if simple.program in ("sed", "perl"):
         return _in_place(simple)
+    if simple.program == "find":
+        return "-delete" in simple.args or ("-exec" in simple.args and "-i" in simple.args)
     if simple.program == "git":
         return not _CHANGING_GIT.isdisjoint(_operands(simple)[:1])
     if simple.program in _TASK_RUNNERS or simple.program in ("uv", "poetry"):
@@ -133,6 +146,8 @@ def effect_of(command: str) -> Effect:
             continue
         if program in _READERS:
             read += _files(folder, _inputs(simple))
+        elif program == "find" and changes_files(simple):
+            runs = True
         elif program in _SEARCHERS or (program == "git" and simple.args[:1] in (("grep",), ("ls-files",))):
             searches = True
         elif program not in _NEUTRAL:

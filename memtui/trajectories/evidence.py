@@ -1,13 +1,14 @@
-"""What one shell step proves: that a check passed or failed, or that the work was committed."""
+"""What one shell step proves: that a check passed or failed, or that the work was committed or published."""
 
 from __future__ import annotations
 
 import re
 from typing import NamedTuple
 
-from memtui.trajectories.commands import changes_files, checks, commits, publishes
+from memtui.text.control import plain
+from memtui.trajectories.commands import CHECKERS, changes_files, checks, commits, publishes
 from memtui.trajectories.model import Step
-from memtui.trajectories.paths import is_outside
+from memtui.trajectories.paths import is_outside, is_scratch
 from memtui.trajectories.shell import SHELL_TOOLS, STILL_RUNNING, Simple, simple_commands
 
 _EDGE_CHARS = 2000
@@ -22,19 +23,15 @@ _CHECK_FAILED = re.compile(
     re.VERBOSE,
 )
 _GIT_FAILED = ("fatal: ", "error: failed", "[rejected]", "husky - ", "did not match any")
+_NOTHING_TO_SAVE = ("nothing to commit", "no changes added to commit", "Everything up-to-date")
 # The command never got as far as the work.
 _NOT_RUN = (
-    "command not found",
     "operation not permitted",
     "failed in sandbox",
     "permission denied",
     "permission for this action",
     "missing script",
     "no rule to make target",
-    "no tests ran",
-    "no tests found",
-    "nothing to commit",
-    "no changes added to commit",
 )
 
 
@@ -55,38 +52,44 @@ def proofs(step: Step) -> list[Proof]:
     output = step.output
     if len(output) > 2 * _EDGE_CHARS:
         output = f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"
-    lower = output.lower()
-    if any(sign in lower for sign in _NOT_RUN):
-        return []
+    output = "\n" + plain(output)
     found = []
     for simple in reversed(telling):
         is_check = checks(simple)
-        if is_check:
-            failed = bool(_CHECK_FAILED.search("\n" + re.sub(r"\x1b\[[\d;]*m", "", output)))
-        else:
-            failed = any(sign in lower for sign in _GIT_FAILED)
-        if failed or not step.error:
-            found.append(Proof(_name(simple), not failed, is_check))
-        elif _decides_exit(commands[commands.index(simple) :]):
-            found.append(Proof(_name(simple), False, is_check))
+        failed = _check_failed(output) if is_check else _saving_failed(output)
+        if failed is None or (step.error and not failed and not _decides_exit(simple, commands)):
+            continue
+        passed = not (failed or step.error)
+        if passed or not any(sign in output.lower() for sign in _NOT_RUN):
+            found.append(Proof(_name(simple), passed, is_check))
     return found
 
 
-def _decides_exit(rest: tuple[Simple, ...]) -> bool:
+def _check_failed(output: str) -> bool | None:
+    """None when there was nothing to check."""
+    if "no tests ran" in output or "No tests found" in output or "command not found" in output:
+        return None
+    return bool(_CHECK_FAILED.search(output))
+
+
+def _saving_failed(output: str) -> bool | None:
+    """None when there was nothing to commit or push."""
+    if " changed, " not in output and any(sign in output for sign in _NOTHING_TO_SAVE):
+        return None
+    return any(sign in output for sign in _GIT_FAILED)
+
+
+def _decides_exit(simple: Simple, commands: tuple[Simple, ...]) -> bool:
     """In `pytest | grep FAIL`, a failing exit code is grep's."""
-    return all(simple.then == "&&" for simple in rest[:-1])
+    return all(later.then == "&&" for later in commands[commands.index(simple) : -1])
 
 
 def _name(simple: Simple) -> str:
     """The program with its subcommand or task, but no argument that could be long or private."""
-    words = [simple.program]
-    for arg in simple.args[:2]:
-        if not re.fullmatch(r"[a-z][a-z:-]{1,19}", arg):
-            break
-        words.append(arg)
-        if arg not in ("run", "pr"):
-            break
-    return " ".join(words)
+    words = [arg for arg in simple.args[:4] if re.fullmatch(r"[a-z][a-z:-]{1,19}", arg)]
+    if simple.program in CHECKERS:
+        words = []
+    return " ".join([simple.program, *words[: 2 if words[:1] in (["run"], ["pr"], ["issue"]) else 1]])
 
 
 def changes_code(step: Step) -> bool:
@@ -102,5 +105,5 @@ def changes_code(step: Step) -> bool:
 
 def changes_anything(step: Step) -> bool:
     if step.action == "edit":
-        return not step.error
+        return not step.error and not (step.files and all(map(is_scratch, step.files)))
     return step.action == "run" and (bool(step.files) or any(map(changes_files, simple_commands(step.text))))

@@ -6,14 +6,16 @@ from memtui.trajectories import speech
 from memtui.trajectories.evidence import Proof, changes_anything, changes_code, proofs
 from memtui.trajectories.model import Outcome, Step
 
+_APPROVED = Outcome("success", "the user approved the result")
+
 
 def judge(steps: list[Step], following: Step | None = None) -> Outcome:
     """`following` is the prompt that opens the next episode, which may start with a word on this one."""
     worked = [at for at, step in enumerate(steps) if step.kind in ("tool", "reply")]
     if not worked:
         return Outcome("unknown", "the agent did not answer")
-    if following and following.kind == "prompt" and speech.is_praise(following.text):
-        return Outcome("success", "the user approved the result")
+    if following and following.kind == "prompt" and _approves(following.text, steps):
+        return _APPROVED
     steps = steps[worked[0] :]
     return _cut_short(steps) or _from_evidence(steps) or _from_ending(steps)
 
@@ -33,32 +35,43 @@ def _cut_short(steps: list[Step]) -> Outcome | None:
 
 def _from_evidence(steps: list[Step]) -> Outcome | None:
     """Go back from the end, as far as the last change or the human's last verdict."""
+    last_words = next((step.text for step in reversed(steps) if step.kind == "prompt"), "")
+    if speech.asks_to_undo(last_words):
+        # Checks that pass afterwards show only that the work is gone.
+        return Outcome("failure", "the user had the work undone")
     latest: dict[str, Proof] = {}
     changed_since = False
     for at in range(len(steps) - 1, -1, -1):
         step = steps[at]
-        if step.kind == "prompt":
-            if verdict := _from_words(step.text, steps[:at]):
-                stale = Outcome("unknown", "nothing checked what was changed after the user's last word")
-                found = _from_proofs(list(latest.values()), steps, at)
-                return found or (stale if changed_since else verdict)
-        elif step.kind == "tool":
+        if step.kind == "prompt" and (verdict := _from_words(steps, at)):
+            return _from_proofs(list(latest.values()), steps, at) or (None if changed_since else verdict)
+        if step.kind == "tool":
             for proof in proofs(step):
                 latest.setdefault(proof.name, proof)
             if changes_code(step):
                 break
-            changed_since = changed_since or step.action == "edit"
+            changed_since = changed_since or changes_anything(step)
     return _from_proofs(list(latest.values()), steps, 0)
 
 
-def _from_words(text: str, before: list[Step]) -> Outcome | None:
-    if speech.is_praise(text):
-        return Outcome("success", "the user approved the result")
+def _from_words(steps: list[Step], at: int) -> Outcome | None:
+    text = steps[at].text
+    if _approves(text, steps):
+        return _APPROVED
     if speech.is_complaint(text):
         return Outcome("failure", "the user said that it was wrong, and no fix followed")
-    if speech.is_pasted_output(text) and speech.shows_failure(text) and any(map(changes_anything, before)):
-        return Outcome("failure", "the user pasted an error, and no fix followed")
+    if speech.is_pasted_output(text) and speech.shows_failure(text):
+        # The error may have another cause, which the agent then explains.
+        answered = any(step.kind == "reply" for step in steps[at:])
+        return Outcome("unknown" if answered else "failure", "the user pasted an error, and no fix followed")
     return None
+
+
+def _approves(text: str, steps: list[Step]) -> bool:
+    """People thank an agent that could not help, too. Thanks alone count only where work was done."""
+    if not speech.is_praise(text):
+        return False
+    return not speech.is_only_courtesy(text) or any(step.action in ("run", "edit") for step in steps)
 
 
 def _from_proofs(latest: list[Proof], steps: list[Step], since: int) -> Outcome | None:

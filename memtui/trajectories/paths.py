@@ -9,6 +9,7 @@ import re
 from memtui.projects import project_key
 
 _WORKTREE = re.compile(r"/(?:\.codex/worktrees/[^/]+|\.claude/worktrees|\.?worktrees)/[^/]+/")
+_MOST_ROOTS = 16
 _SCRATCH = ("/tmp/", "/dev/", "/private/", "/var/folders/", "/var/tmp/")
 
 
@@ -20,16 +21,26 @@ class Paths:
         self._roots: list[str] | None = None
         self._named: dict[tuple[str, str], str] = {}
 
+    def move(self, cwd: str) -> None:
+        """The session went on in another folder, such as a new worktree or a renamed checkout."""
+        start = joined("", cwd).rstrip("/") + "/"
+        if not any(start.startswith(root) or root.startswith(start) for root in self._known_roots()):
+            self._roots = [*self._known_roots(), *_roots_of(cwd)][:_MOST_ROOTS]
+            self._named.clear()
+
     def name(self, path: str, folder: str = "") -> str:
         """`path`, as written in `folder`: relative to the repository when inside it, else absolute."""
         if (known := self._named.get((path, folder))) is None:
             known = self._named[path, folder] = self._relative(joined(folder or self._cwd, path))
         return known
 
-    def _relative(self, path: str) -> str:
+    def _known_roots(self) -> list[str]:
         if self._roots is None:
             self._roots = _roots_of(self._cwd)
-        for root in self._roots:
+        return self._roots
+
+    def _relative(self, path: str) -> str:
+        for root in self._known_roots():
             if path.startswith(root):
                 path = path[len(root) :]
                 worktree = _WORKTREE.match("/" + path)

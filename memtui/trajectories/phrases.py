@@ -3,25 +3,31 @@
 These are verbose patterns, so a space is written `[ ]`. They see lower-case text of bounded length.
 """
 
-FILLER = (
-    r"(?:(?:hm+|u[hm]+|ugh|oh|ah+|well(?![ ]done)|so|and|but|ok(?:ay)?|hey|sorry|please|pls|음+|아|흠)\b\W*)*"
-)
+FILLER = r"""
+    (?:(?:hm+|u[hm]+|ugh|oh|ah+|well(?![ ]done)|so|and|but|ok(?:ay)?|hey|sorry|please|pls|음+|아|흠)\b\W*)*
+"""
 
+THANKS = r"""
+    thanks?(?:[ ]you)?(?:[ ]a[ ]lot|[ ](?:so|very)[ ]much)?\b | thx\b | ty\b
+    | (?:고마워|고맙|감사[합해드]|수고)[가-힣]{0,5} | 谢谢 | 多谢 | 感谢
+"""
 # Says that the work was good, as opposed to letting it go on.
-PRAISE = r"""
+PRAISE = rf"""
     (?:(?:yes|yep|yeah|yup|네|응|오)[\s,.!]+)?
-    (?:thanks?(?:[ ]you)?(?:[ ]a[ ]lot|[ ]so[ ]much)?\b | thx\b | ty\b | lgtm | ship[ ]it | well[ ]done | 👍 | 🎉
+    (?:{THANKS} | lgtm | ship[ ]it | well[ ]done | 👍 | 🎉
     | (?:perfect|great|awesome|excellent|nice|cool|beautiful|amazing|brilliant|wonderful|good|sweet)
         (?:[ ](?:job|work|stuff|catch|one|find))?\s*(?=$|[,.!:;)\n-]|thanks|now\b|let'?s\b|can\b|that\b)
     | (?:(?:that|this|it|everything)[ ])?(?:all[ ])?(?:now[ ]|finally[ ])?
         (?:looks?[ ](?:good|great|right|perfect|fine) | (?:fixed|did|solved)[ ]it | seems[ ]to[ ]work
+        | work(?:s|ed)[ ](?:on|in)[ ](?:\w+\W+){{1,3}}(?:{THANKS})
         | work(?:s|ed)\b(?![ ](?:only|like|by|as|on|with|in|locally)\b)(?:[ ](?:now|fine|great|well))?)
     | (?:that|it)(?:'s|[ ]is)[ ](?:it|perfect|great|fixed|working|much[ ]better)\b | all[ ]good
     | (?:the[ ])?(?:tests?|ci|build)[ ](?:pass(?:es)?|(?:is|are)[ ](?:green|passing))[ ]now
-    | (?:고마워|고맙|감사|좋아요|좋네|좋습니다|완벽|훌륭|잘[ ]?했|수고)[가-힣]{0,5} | 좋아(?![가-힣]) | 굿
-    | (?:이제[ ])?(?:잘[ ]?(?:돼|되네|된다|됩니다|됐|동작[하해합한]|작동[하해합한])
-        | 된다(?![가-힣]) | 되네 | 됐[어다네] | 됩니다 | 해결[ ]?(?:됐|되었))[가-힣]{0,3}
-    | 谢谢 | 多谢 | 感谢 | 完美 | 很好 | 太好了 | 不错 | 可以了 | 搞定 | 没问题了 | 成功了)
+    | (?:좋네|좋습니다|(?:완벽|훌륭)(?:해|합니|하네|하다)|잘[ ]?했)[가-힣]{{0,5}}
+    | (?:좋아요?|완벽|굿)(?=$|[,.!~\n]|[ ](?:이제|그럼|그리고|다음|고마|감사|커밋|그대로|그렇게|진행))
+    | (?:이제[ ])?(?:잘[ ]?(?:돼|되네|된다|됩니다|됐|(?:동작|작동)(?:하네|해|합니|한다))
+        | 된다(?![가-힣]) | 되네 | 됐[어다네] | 됩니다 | 해결[ ]?(?:됐|되었))[가-힣]{{0,3}}
+    | 完美 | 很好 | 太好了 | 不错 | 可以了 | 搞定 | 没问题了 | 成功了)
 """
 
 # Answers the agent's own offer, whatever else is added.
@@ -35,30 +41,39 @@ ASSENT = rf"""
     | (?:好|好的|好吧|是|是的|对|对的|行|可以|嗯)(?=$|[\s,.!，。！]) | 继续
 """
 RESERVATION = r"""
-    \b(?:but|however|except|though|although)\b | ^[^.,!\n]*[?？] | 근데 | 그런데 | 는데 | 지만 | 但是 | 不过 | 可是
+    \b(?:but|however|except|though|although|anyway)\b | for[ ]trying | ^[^.,!\n]*[?？]
+    | 근데 | 그런데 | 는데 | 는지 | 지만 | 但是 | 不过 | 可是
 """
 
+UNDO = r"""
+    ^(?:(?:can|could)[ ]you[ ]|just[ ])?(?:revert|undo|roll[ ]?back)\b
+        (?:\W*$|[ ](?:that|this|those|these|it|your|all|everything)\b)
+    | 되돌려 | 원복[ ]?[해하] | 撤销 | 改回
+"""
 # The work itself was wrong or did not help.
-COMPLAINT = r"""
-    ^(?:all[ ]|completely[ ])?(?:wrong|incorrect)\b | ^not[ ]working | \bnot[ ]what[ ]i[ ](?:asked|meant|want|said)
+COMPLAINT = rf"""
+    {UNDO} | ^(?:all[ ]|completely[ ])?(?:wrong|incorrect)\b | ^not[ ]working
+    | \bnot[ ]what[ ]i[ ](?:asked|meant|want|said)
     | \b(?:that|this|it)(?:'s|[ ]is|[ ]was|[ ]looks)[ ]
         (?:wrong|incorrect|worse|broken|not[ ](?:right|correct|true|it\b|working|fixed))
-    | \bstill[ ](?:not\b|no\b|fail|broken|wrong|crash|hang|happen|the[ ]same|(?:does|do|is|are|ca|wo)[ ]?n[o']?t
-        | (?:get|getting|see|seeing|having|have|shows?|throws?)\b[^.?\n]{0,40}(?:error|issue|fail|same|problem))
+    | \bstill[ ](?:not\b|no\b|fail|broken|wrong|crash|hang|happen|the[ ]same
+        | (?:does|do|is|are|ca|wo)[ ]?n[o']?t
+        | (?:get|getting|see|seeing|having|have|shows?|throws?)\b[^.?\n]*(?:error|issue|fail|same|problem))
     | (?:^|\b(?:that|this|it)[ ])(?:did|does)[ ]?n[o']?t[ ](?:work|help|fix|compile|build)
     | \bsame[ ](?:error|problem|issue|failure)(?:[ ]again|[ ]as[ ]before|\s*(?:$|[.,:!\n]))
     | \byou(?:'ve|[ ]have)?[ ](?:just[ ])?(?:broke|forgot|missed|misunderstood|ignored|messed)
-    | ^(?:that|this|it)[ ]broke\b | \bnow[ ](?:the[ ])?\w+[ ](?:is[ ]|are[ ])?(?:broken|fail|crash)
-    | ^(?:(?:can|could)[ ]you[ ])?(?:revert|undo|roll[ ]?back)\b(?:\s*$|[ ](?:th\w\w\w?\w?\b(?<!the)|it\b|your|all\b))
+    | ^(?:no\W+)?(?:that|this|it)[ ]broke\b
+    | \bnow[ ](?:the[ ])?(?!fix|make|handle)\w+[ ](?:is[ ]|are[ ])?(?:broken|fail(?:s|ing)?|crash\w*)\b
     | 틀렸 | 잘못[ ]?(?:됐|했|되었|고쳤|이해) | 그[게거][ ]아니 | ^안[ ]?(?:돼|되는데|되네|됩니다|되잖)
-    | (?:여전히|아직도?|또|그래도|계속)[ ][^.\n]{0,20}(?:안[ ]?[돼되됩]|실패|에러|오류|깨[져지])
-    | 되돌려 | 원복 | 망가[졌뜨] | 빠뜨렸 | 빼먹었
-    | 不对 | 错了 | 还是(?:不行|报错|失败) | 仍然[^。\n]{0,10}(?:失败|报错) | 撤销 | 改回
+    | (?:여전히|아직도?|(?<![가-힣])또|그래도)[ ][^.\n]{{0,20}}(?:안[ ]?[돼되됩]|실패|에러|오류|깨[져지])
+    | 망가[졌뜨] | 빠뜨렸 | 빼먹었
+    | 不对 | 错了 | 还是(?:不行|报错|失败) | 仍然[^。\n]{{0,10}}(?:失败|报错)
 """
 
 # Sets the agent on another course, which says nothing of how the task ends.
 REDIRECTION = r"""
-    ^(?:no+|nope|nah)\b(?:\s*$|\s*[,.!:;-]|[ ](?:i|it|that|this|the|use|don'?t|do|not|we|you|just|wait|no)\b)
+    ^(?:no+|nope|nah)\b(?!\W*(?:thank|nothing|that(?:'s|[ ]is|'ll[ ]be|[ ]will[ ]be)[ ](?:all|fine|ok)))
+        (?:\s*$|\s*[,.!:;-]|[ ](?:i|it|that|this|the|use|don'?t|do|not|we|you|just|wait|no)\b)
     | ^(?:stop|wait|hold[ ]on)\s*(?:$|[,.!:;-]) | ^stop[ ]\w+ing\b | ^actually\b | ^no[ ]need[ ]to\b
     | ^not[ ](?:that|this|like|there|the|quite)\b | ^(?:not[ ]sure[ ]i|i[ ]do[ ]?n[o']t)[ ]like\b
     | ^(?:don'?t|do[ ]not|never)[ ](?!worry|mind|forget|know|think|see|understand)
@@ -67,7 +82,8 @@ REDIRECTION = r"""
     | \bi[ ](?:said|told[ ]you|meant|asked[ ](?:you|for)|did[ ]?n[o']t[ ](?:ask|say|mean|want))\b
     | \byou[ ](?:should[ ]?n[o']t|should[ ]have|were[ ]supposed|must[ ]not|keep[ ]\w+ing)\b
     | \bwhy[ ](?:did|are|would)(?:n't)?[ ]you\b
-    | ^아니(?:$|[\s,.!야요오]) | ^아뇨 | ^아냐 | ^잠깐 | ^멈춰 | ^그만 | 말고(?:$|[\s,]) | ^[^.\n]{0,20}대신에?[ ]
+    | ^아니(?:$|[\s,.!야요오]) | ^아뇨 | ^아냐 | ^잠깐 | ^멈춰 | ^그만
+    | 말고(?:$|[\s,]) | ^[^.\n]{0,20}대신에?[ ]
     | 지[ ]?(?:마(?:$|[\s,.!라세])|말[아라]) | 했잖 | 랬잖 | 라니까
     | ^不[，,。 是要用] | ^别 | ^停 | ^等等 | 我说的是 | 我说过 | 而不是
 """
@@ -82,36 +98,42 @@ NEW_TASK = r"""
 # Finishing or repeating what was just done.
 WRAP_UP = r"""
     ^(?:(?:can|could|would|will|did)[ ](?:you|we)[ ] | let'?s[ ] | now[ ] | then[ ] | just[ ] | please[ ])*
-    (?:(?:git[ ])?(?:commit|push|amend|squash)\b(?![ ](?:notification|hook)) | retry | try[ ]again | re-?run
-    | (?:open|create|make|do|raise|update|write)[ ](?:an?[ ]|the[ ])?(?:\w+[ ])?(?:pr|pull[ ]request|commits?)\b
+    (?:(?:git[ ])?(?:commit|push|amend|squash)\b(?![ ](?:notification|hook))
+    | retry(?![ ](?:logic|failed|on)) | try[ ]again | re-?run
+    | (?:open|create|make|do|raise|update|write)[ ](?:an?[ ]|the[ ])?(?:\w+[ ])?
+        (?:pr|pull[ ]request|commits?)\b
     | run[ ](?:the[ ]|all[ ])?(?:tests?|lint\w*|build)\s*(?:again|and\b|$|[,.!?]))
     | ^(?:이제[ ])?(?:커밋|푸시[해하]|푸쉬[해하]|다시[ ]?(?:해|시도|실행|돌려)) | ^(?:提交|推送|重试|再试)
 """
 CARRIES_ON = r"""
     ^(?:also|and|but|plus|then|what[ ]about|how[ ]about|same[ ]for|one[ ]more|(?:anything|what)[ ]else)\b
     | ^(?:can|could|do|should)[ ](?:you|we)[ ]also\b
-    | ^(?:그리고|그럼|그러면|근데|그런데|추가로|또한) | ^(?:还有|另外|那么|然后|再)
+    | ^(?:did(?:n't)?|have(?:n't)?)[ ]you\b | ^(?:always|next[ ]time|from[ ]now[ ]on|remember)\b
+    | ^(?:그리고|그럼|그러면|근데|그런데|추가로|또한|앞으로|다음부터|항상) | ^(?:还有|另外|那么|然后|再|以后)
 """
 POINTS_BACK = r"""
-    \b(?:them|those|these|both|again|above|either)\b | \btoo\W*$ | ^(?:\S+[ ]){0,3}it\b
+    \b(?:them|those|these|both|again|above|either)\b | \btoo\W*$ | \bit\?$ | ^(?:\S+[ ]){0,3}it\b
     | \b(?:that|this)\s*(?:$|[.,?!]|(?:is|was|one|to|in|for|as|up|out)\b)
     | \b(?:do|fix|is|does|would|with|about|of|try|add|implement|address)[ ](?:that|this)\b
         (?![ ](?:repo|project|branch|pr|codebase|file)\b)
     | \bthe[ ](?:rest|others?|same|(?:first|second|last)[ ]one)\b
     | \b(?:option|finding|item|point|do|fix)[ ]\#?(?:\d\b|[a-d]\b(?![ ]\w))
-    | 그거 | 그것 | 그걸 | 그건 | 이거 | 이것 | 이걸 | 저거 | 방금 | 나머지 | \d번 | 它 | 这个 | 那个 | 刚才 | 上面
+    | 그거 | 그것 | 그걸 | 그건 | 이거 | 이것 | 이걸 | 저거 | 방금 | 나머지 | \d번
+    | 它 | 这个 | 那个 | 刚才 | 上面
 """
 
 # The agent's own words.
 GIVING_UP = r"""
     ^(?:(?:sorry|unfortunately|i'm[ ]sorry),?[ ](?:but[ ])?)?
-        i(?:[ ](?:could[ ]?n[o']t|can[ ]?n?[o']t|failed[ ]to)|(?:[ ]was|[ ]am|'m)(?:[ ]un|[ ]not[ ]|n't[ ])able[ ]to)[ ]
-        (?!find[ ]any|see[ ]any)
+        i(?:[ ](?:could[ ]?n[o']t|can[ ]?n?[o']t|failed[ ]to)
+            |(?:[ ]was|[ ]am|'m)(?:[ ]un|[ ]not[ ]|n't[ ])able[ ]to)[ ](?!find[ ]any|see[ ]any)
     | ^[^.\n]{0,80}(?:[하지치][ ]?못했|실패했|할[ ]수[ ]없었) | ^[^。\n]{0,30}(?:未能|无法完成|没能)
 """
 
 # The start of a line copied from a terminal, and one that shows a failure.
-TERMINAL = r"[$%❯➜›][ ] | \[[\w:.-]+\] | ={3} | -{3}[ ][a-z] | \w+@[\w.-]+[: ] | (?:time=)?\d{4}[-/]\d\d[-/]\d\d[t ]\d"
+TERMINAL = r"""
+    [$%❯➜›][ ] | \[[\w:.-]+\] | ={3} | -{3}[ ][a-z] | \w+@[\w.-]+[: ] | (?:time=)?\d{4}[-/]\d\d[-/]\d\d[t ]\d
+"""
 FAILURE = r"""
     traceback[ ]\(most | ^[\s-]*(?:\[[\w:.-]+\][ ])?(?:\w*error|fatal|panic|fail(?:ed)?)\b[:\s]
     | \bexit[ ](?:code|status)[ ][1-9]

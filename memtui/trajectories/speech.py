@@ -30,6 +30,18 @@ def is_praise(text: str) -> bool:
     return _starts(phrases.PRAISE, words) and not _has(phrases.RESERVATION, words) and not is_correction(text)
 
 
+def is_only_courtesy(text: str) -> bool:
+    """Whether it gives thanks, but does not say that the work was good."""
+    words = _words(text)
+    rest = _past(phrases.THANKS, words)
+    return rest != words and not _starts(phrases.PRAISE, rest)
+
+
+def asks_to_undo(text: str) -> bool:
+    """Whether it asks for the work to be taken back, and for nothing in its place."""
+    return length(text) <= _SHORT_WORDS // 2 and _has(phrases.UNDO, _past(r"no\b|아니야?", _words(text)))
+
+
 def is_approval(text: str) -> bool:
     """Whether it praises the work or lets it go on: "thanks", "yes", "ship it"."""
     if is_praise(text):

@@ -117,6 +117,12 @@ class Reader(ABC):
             self.cwd = self.folder = folder
             self.paths = Paths(folder)
 
+    def move(self, cwd: object) -> None:
+        """Note the folder that commands run in from here on."""
+        if cwd != self.folder and (folder := string(cwd)) and "\0" not in folder:
+            self.folder = folder
+            self.paths.move(folder)
+
     def say(self, kind: StepKind, text: str, *, output: str = "", error: bool = False) -> bool:
         """Add words, if there are any. What a subagent is told does not come from the human."""
         text = without_payload(text).strip()

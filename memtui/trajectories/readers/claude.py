@@ -113,10 +113,11 @@ class ClaudeReader(Reader):
 
     def _assistant(self, record: Record) -> None:
         message = record["message"]
-        self.folder = string(record.get("cwd")) or self.folder
-        if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
-            if record.get("isApiErrorMessage"):
-                self.say("notice", text_of(message["content"]), error=True)
+        self.move(record.get("cwd"))
+        if record.get("isApiErrorMessage"):
+            self.say("notice", text_of(message["content"]), error=True)
+            return
+        if message.get("model") == "<synthetic>":  # The client's filler, such as "No response requested."
             return
         for self.block, block in enumerate(blocks_of(message["content"])):
             kind = block.get("type")

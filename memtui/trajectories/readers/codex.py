@@ -90,7 +90,7 @@ class CodexReader(Reader):
         elif kind == "response_item":
             self._item(record["payload"])
         elif kind == "turn_context":
-            self.folder = string(record["payload"].get("cwd")) or self.folder
+            self.move(record["payload"].get("cwd"))
         elif kind == "compacted":
             if not self._replaying:
                 self.say("notice", "The conversation was compacted")

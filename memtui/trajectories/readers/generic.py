@@ -17,6 +17,7 @@ from memtui.trajectories.readers.values import is_blank, moment, rewarded, truth
 _Value = TypeVar("_Value")
 
 _LONGEST_ID = 200
+_MOST_WAITING = 256
 _MESSAGE_KEYS = ("messages", "traj", "trajectory", "conversation", "conversations")
 _TIME_KEYS = ("time", "timestamp", "date", "created_at", "createdat")
 _ROLES = {
@@ -40,7 +41,8 @@ class GenericReader(Reader):
     _id = ""
     _task = ""
     _success: bool | None = None
-    _unanswered: tuple[int, ...] = ()  # the last message's calls, for results that give no id
+    # Calls that wait for a result, with their ids, which people leave out or use twice.
+    _waiting: tuple[tuple[object, int], ...] = ()
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -87,6 +89,8 @@ class GenericReader(Reader):
                 self.report(f"message {number} is not in OpenAI's or Anthropic's chat form; it was skipped")
 
     def finish(self) -> Reading:
+        if self._id and not self.steps and not self.problems:
+            self.report("its messages say nothing; the record was skipped")
         reading = super().finish()
         task = self._task or next((step.text for step in self.steps if step.kind == "prompt"), "")
         return reading._replace(title=title_of(task), task=task, success=self._success)
@@ -107,7 +111,7 @@ class GenericReader(Reader):
         kind = message.get("type")
         content = message.get("content", message.get("value", message.get("text")))
         if kind == "function_call":
-            self.call(message.get("call_id"), string(message.get("name")), message.get("arguments"))
+            self._call(message.get("call_id"), message.get("name"), message.get("arguments"))
         elif kind == "function_call_output":
             self._result(message.get("call_id"), message.get("output"), None)
         elif kind == "reasoning":
@@ -134,10 +138,10 @@ class GenericReader(Reader):
 
     def _assistant(self, message: Record, content: object) -> None:
         self.say("thinking", string(message.get("reasoning_content")))
-        calls = []
+        first = len(self.steps)
         for block in blocks_of(content):
             if block.get("type") == "tool_use":
-                calls.append(self.call(block.get("id"), string(block.get("name")), block.get("input")))
+                self._call(block.get("id"), block.get("name"), block.get("input"))
             elif block.get("type") == "thinking":
                 self.say("thinking", string(block.get("thinking")))
             else:
@@ -146,8 +150,15 @@ class GenericReader(Reader):
         for call in message.get("tool_calls") or ([legacy] if legacy else []):
             function = mapping(call.get("function")) or call
             arguments = function.get("arguments", function.get("args"))
-            calls.append(self.call(call.get("id"), string(function.get("name")), arguments))
-        self._unanswered = (*self._unanswered, *calls) if calls else ()
+            self._call(call.get("id"), function.get("name"), arguments)
+        if not self._waiting or self._waiting[-1][1] < first:
+            self._waiting = ()
+
+    def _call(self, call_id: object, tool: object, arguments: object) -> None:
+        self._waiting = (
+            *self._waiting[-_MOST_WAITING:],
+            (call_id, self.call(call_id, string(tool), arguments)),
+        )
 
     def _reply(self, text: str) -> None:
         thought, action = _THOUGHT.match(text), _ACTION.search(text)
@@ -161,10 +172,12 @@ class GenericReader(Reader):
 
     def _result(self, call_id: object, content: object, flag: object) -> None:
         output = output_of(content)
-        at = None if call_id is None else self.awaited(call_id)
-        if at is None and self._unanswered:
-            at = self._unanswered[0]
-        self._unanswered = tuple(place for place in self._unanswered if place != at)
+        at = next((place for waiting, place in self._waiting if waiting == call_id), None)
+        if at is None and call_id is not None:
+            at = self.awaited(call_id)
+        if at is None and self._waiting:
+            at = self._waiting[0][1]
+        self._waiting = tuple(call for call in self._waiting if call[1] != at)
         last = self.steps[-1] if self.steps else None
         if at is None and last and last.kind == "reply":
             at = len(self.steps) - 1

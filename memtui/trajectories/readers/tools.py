@@ -114,6 +114,8 @@ def _arguments(fields: Record) -> str:
 def asks_memtui(tool: str, text: str) -> bool:
     """Whether the result is memtui's own words, from its MCP server or its command line."""
     name = tool.lower()
+    if name == "exec" and ("mcp__memtui" in text or '"memtui ' in text):  # Codex's script of calls
+        return True
     if name in SHELL_TOOLS:
         return "memtui" in text and any(simple.program == "memtui" for simple in simple_commands(text))
     return "memtui" in name

@@ -1,0 +1,135 @@
+import random
+
+import pytest
+
+from memtui.trajectories.commands import effect_of, is_check, is_commit
+from memtui.trajectories.paths import Paths
+from memtui.trajectories.shell import unwrap
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest -q",
+        "cd api && CI=1 uv run --frozen pytest 2>&1 | tail -5",
+        ".venv/bin/python3.12 -m pytest",
+        "python manage.py test",
+        "timeout 60 go test ./...",
+        "cargo clippy",
+        "TZ=UTC faketime '11:30' pnpm test cart",
+        "docker compose exec web python -m pytest",
+        "npm run test:unit",
+        "pnpm --filter web typecheck",
+        "npx tsc --noEmit",
+        "./gradlew assembleDebug",
+        "make -j4",
+        "ruff check .",
+        "./scripts/run_tests.sh",
+    ],
+)
+def test_checks(command):
+    assert is_check(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat tests/test_cart.py",
+        "grep -r 'x; pytest' .",
+        "pip install pytest",
+        "npm install test-utils",
+        "pytest --version",
+        "go run ./cmd/build",
+        "make deploy",
+        "docker pull node",
+        "test -f x",
+        "python latest.py",
+        "cat > run.sh <<'EOF'\npytest\nEOF",
+        "ls # then pytest",
+    ],
+)
+def test_not_checks(command):
+    assert not is_check(command)
+
+
+def test_commits():
+    assert is_commit("git add -A && git -C api commit -m \"$(cat <<'EOF'\nDon't round\nEOF\n)\"")
+    assert not any(map(is_commit, ["git log --grep commit", "echo git commit", "git commit --dry-run"]))
+
+
+@pytest.mark.parametrize(
+    ("command", "action", "files"),
+    [
+        ("sed -n '1,80p' src/a.py", "read", ["src/a.py"]),
+        ("cd src && nl -ba a.py | sed -n 1,9p", "read", ["src/a.py"]),
+        ("head -n 20 'my notes.md' Makefile 2>/dev/null", "read", ["my notes.md", "Makefile"]),
+        (r"cat app/\(shop\)/page.tsx $FILE *.md", "read", ["app/(shop)/page.tsx"]),
+        ("rg -n cart src | head -5", "search", []),
+        ("sed -i '' -e 's/a/b/' a.py b.py", "edit", ["a.py", "b.py"]),
+        ("cat >> a.py <<EOF\ncat b.py > c.py\nEOF", "edit", ["a.py"]),
+        ("gofmt -w a.go && go test ./...", "run", ["a.go"]),
+        ("pytest > out.txt 2>&1", "run", []),
+        ("find . -name '*.py' -exec sed -i s/a/b/ {} +", "run", []),
+    ],
+)
+def test_effects(command, action, files):
+    assert effect_of(command) == (action, tuple(files))
+
+
+def test_wrappers_come_off():
+    assert unwrap(["/bin/zsh", "-lc", "ls | wc"]) == unwrap("bash -lc 'ls | wc'") == "ls | wc"
+    assert unwrap(["rg", "two words"]) == "rg 'two words'"
+    assert unwrap("bash -c 'ls' && make") == "bash -c 'ls' && make"
+
+
+def test_any_text_can_be_taken_for_a_command():
+    pieces = [
+        "sed",
+        "-i",
+        "cd",
+        "uv run",
+        "'",
+        '"',
+        "\\",
+        "$(",
+        ")",
+        "<<E",
+        ">",
+        "|",
+        "&&",
+        "\n",
+        "a.py",
+        "''",
+    ]
+    for seed in range(500):
+        command = " ".join(random.Random(seed).choices(pieces, k=8))
+        assert all(effect_of(unwrap(command)).files), seed
+
+
+@pytest.mark.parametrize(
+    ("cwd", "path", "name"),
+    [
+        ("/w/shop", "/w/shop/src/a.py", "src/a.py"),
+        ("/w/shop", "./src/../src/a.py", "src/a.py"),
+        ("/w/shop", "/w/shop/.claude/worktrees/fix/src/a.py", "src/a.py"),
+        ("/w/shop/.worktrees/fix/src", "a.py", "src/a.py"),
+        ("/w/shop/.worktrees/fix", "/w/shop/src/a.py", "src/a.py"),
+        ("/u/.codex/worktrees/1f/shop", "src/a.py", "src/a.py"),
+        ("c:\\w\\shop", "C:\\w\\shop\\src\\a.py", "src/a.py"),
+        ("/w/shop", "../shop2/a.py", "/w/shop2/a.py"),
+    ],
+)
+def test_one_file_has_one_name(cwd, path, name):
+    assert Paths(cwd).name(path) == name
+
+
+def test_a_session_in_a_subfolder_names_files_from_the_repository(folders):
+    (folders.project / "src").mkdir()
+    assert Paths(str(folders.project / "src")).name("a.py") == "src/a.py"
+
+
+def test_a_session_that_moves_to_another_checkout():
+    paths = Paths("/w/shop")
+    paths.move("/w")
+    paths.move("/w/shop-fix")
+    assert [paths.name("/w/shop-fix/a.py"), paths.name("/w/other/a.py")] == ["a.py", "/w/other/a.py"]

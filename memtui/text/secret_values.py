@@ -13,7 +13,7 @@ _PATTERNS = {
         | `(?P<tick>[^`\s]{1,200}+) | (?P<bare>[!\#-&(-\[\]-_a-~]{1,200}+)""",
     "rest of quoted": r"""(?:[^"'`\n\\]++|\\[^"\\])*+""",
     "rest of bare": r"[!\#-%(-\[\]-_a-~]*+",
-    "end of bare": r"(?<![,;)}\]])[,;)}\]]++$ | [&;][\w.-]++= | </ | ,(?=[\w-]++[=:])",
+    "end of bare": r"(?<![,;:)}\]])[,;:)}\]]++$ | [&;][\w.-]++= | </ | ,(?=[\w-]++[=:])",
     "placeholder": r"""(?i)[$<{\[(] | %[\w(] | \*{3} | \.{3} | … | x{4} | \#\{ | (?:your|my)[-_ ]\D*+$
         | redacted | example | placeholder
         | (?:true|false|null|nil|none|undefined|empty|unset|required|optional|string|str|bytes|text|any
@@ -119,7 +119,7 @@ def _is_assigned_secret(value: str, name: str, password: bool, *, literal: bool,
         return _is_random(value) and len(value) >= 8
     if literal or _is_random(value) or not value.isidentifier():
         return True
-    return alone and "pass" not in value.lower() and "pw" not in value.lower()
+    return alone and not any(word in value.lower() for word in ("pass", "pw", "secret"))
 
 
 def _is_no_value(value: str) -> bool:

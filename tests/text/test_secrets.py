@@ -106,6 +106,8 @@ def test_only_the_value_goes(form, value):
         "connect(user=user, password=password)",
         "password: string;",
         "    password: str",
+        "    password: SecretStr",
+        "def load(file, password=None):",
         "  password: newPassword,",
         "self.token = token",
         'send("password=" + given1 + "x")',

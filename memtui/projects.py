@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 from memtui.config import Locations, absolute
 from memtui.errors import BadInput, NotFound
+from memtui.text.dates import days_in
 from memtui.text.decode import decode
 
 ProjectKind = Literal["claude", "openclaw", "folder"]
@@ -157,7 +158,7 @@ def openclaw_workspace(locations: Locations) -> Path:
     # The file is JSON5, so pick the one value out instead of parsing it.
     setting = re.search(
         r"""\bdefaults["']?\s*:\s*\{.*?\bworkspace["']?\s*:\s*["']([^"'\0]+)["']""",
-        _file_text(locations.openclaw / "openclaw.json"),
+        re.sub(r"(?m)^\s*//.*", "", _file_text(locations.openclaw / "openclaw.json")),
         re.DOTALL,
     )
     moved = setting[1].replace("\\\\", "\\") if setting else os.environ.get("OPENCLAW_WORKSPACE_DIR")
@@ -171,12 +172,12 @@ def is_workspace(folder: Path) -> bool:
     if has_memory and any(os.path.isfile(folder / name) for name in _WORKSPACE_FILES):
         return True
     names = (name for _, _, files in os.walk(logs) for name in files)
-    return any(re.search(r"\d{4}[-_.]?\d\d[-_.]?\d\d.*\.md$", name, re.I) for name in islice(names, 500))
+    return any(name.lower().endswith(".md") and days_in(name) for name in islice(names, 500))
 
 
 def is_excluded(key: str, patterns: Iterable[str]) -> bool:
     """A pattern is a path or a glob, and covers everything below it. A bare name matches any folder."""
-    for pattern in patterns:
+    for pattern in filter(None, patterns):
         given = os.path.expanduser(pattern).rstrip("/\\")
         if not re.search(r"[/\\]", given):
             given = "*/" + given if given else ""

@@ -1,49 +1,5 @@
-"""The day in a daily log's name, however it is spelled."""
+"""Moved to `memtui.text.dates`."""
 
-from __future__ import annotations
+from memtui.text.dates import days_in
 
-import re
-from datetime import date
-
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_MONTH = (
-    r"(?<![a-z])(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
-_GAP = r"[-_.,/ ]{1,2}"
-_SPELLINGS = (
-    rf"{_YEAR}[-–_./ 년年] ?(?P<month>\d\d?)[-–_./ 월月] ?{_DAY}(?!\d)",
-    rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=\D|$|\d{{4}}(?:\d\d)?(?!\d))",
-    rf"{_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}(?!\d)",
-    rf"{_DAY}{_GAP}{_MONTH}{_GAP}{_YEAR}(?!\d)",
-    rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}(?!\d)",
-    # With the year last, either order may be meant.
-    rf"{_DAY}[-_./](?P<month>\d\d?)[-_./]{_YEAR}(?!\d)",
-    rf"(?P<month>\d\d?)[-_./]{_DAY}[-_./]{_YEAR}(?!\d)",
-)
-_FIRST_AMBIGUOUS = 5
-
-
-def days_in(text: str, *, leading: bool = False) -> list[date]:
-    """The day that `text` names, or starts with. Two days mean that it can be read both ways."""
-    if "19" not in text and "20" not in text:
-        return []
-    find = re.match if leading else re.search
-    found: set[date] = set()
-    for rank, spelling in enumerate(_SPELLINGS):
-        if (match := find(r"(?<!\d)" + spelling, text.lower())) and (day := _day(match)):
-            found.add(day)
-            if rank < _FIRST_AMBIGUOUS:
-                break
-    return sorted(found)
-
-
-def _day(match: re.Match[str]) -> date | None:
-    month = match["month"]
-    try:
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-        return date(int(match["year"]), number, int(match["day"]))
-    except ValueError:
-        return None
+__all__ = ["days_in"]

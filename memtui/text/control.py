@@ -30,12 +30,18 @@ def one_line(text: str, limit: int | None = None) -> str:
     """Plain text on a single line, of at most `limit` characters."""
     if limit is None:
         return " ".join(plain(text).split())
-    return clip(one_line(text.lstrip()[: limit * 8]), limit)
+    # Only as much is cleaned as can be needed, because the text may be megabytes long.
+    window = limit * 8 + 8
+    while len(line := one_line(text[:window])) <= limit and window < len(text):
+        window *= 8
+    return clip(line, limit)
 
 
 def clip(text: str, limit: int) -> str:
     """At most `limit` characters, ending in an ellipsis when some were cut."""
-    return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1].rstrip() + "…" if limit > 0 else ""
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

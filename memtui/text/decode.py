@@ -82,4 +82,6 @@ def _reads_as_korean(text: str) -> bool:
         return False
     wide = re.findall("[^\x00-\x7f]", text)
     everyday = sum(min(char.encode("cp949")) >= 0xA1 for char in wide)
-    return everyday >= 0.8 * len(wide)
+    # Two accents in a row, as in "ção", land in that part too, but on a Chinese character inside a word.
+    inside_words = len(re.findall("[A-Za-z][\u4e00-\u9fff\uf900-\ufaff]", text))
+    return everyday - inside_words >= 0.8 * len(wide)

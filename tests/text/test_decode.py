@@ -1,0 +1,69 @@
+import codecs
+import random
+
+import pytest
+
+from memtui.text.decode import decode
+
+TEXTS = [
+    "Deploy on Monday.\r\n",
+    "배포는 금요일에 하지 않는다\n",
+    "Redis 需要设置超时\n",
+    "Café — déjà vu 😀\n",
+]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_mark_names_the_encoding_and_is_no_part_of_the_text(text, encoding):
+    decoded = decode(("\ufeff" + text).encode(encoding))
+    assert (decoded.text, decoded.encoding) == (text, encoding)
+
+
+@pytest.mark.parametrize("text", TEXTS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_unicode_needs_no_mark(text, encoding):
+    assert decode(text.encode(encoding)).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("배포는 금요일에 하지 않는다", "cp949"),
+        ("name: 똠방각하가 배포를 금요일에 한다", "cp949"),
+        ("A note that is English but for 배포.", "cp949"),
+        ("Café crème, déjà vu", "cp1252"),
+        ("It’s “done” – größer", "cp1252"),
+        ("Informação e configuração", "cp1252"),
+    ],
+)
+def test_windows_encodings_are_told_apart(text, encoding):
+    assert decode(text.encode(encoding))[:2] == (text, encoding)
+
+
+def test_damaged_utf8_keeps_what_is_intact():
+    assert decode("배포 규칙".encode()[:-1]).text.startswith("배포 규")
+
+
+def test_a_few_zero_bytes_do_not_make_utf16():
+    assert decode(b"line one\0 and a good deal more text\n").encoding == "utf-8"
+
+
+def test_any_bytes_come_back_exactly():
+    marks = [b"", b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE]
+    pieces = [
+        b"a",
+        b"\0",
+        b"\r\n",
+        b"\x81",
+        b"\xd8",
+        b"\xdc",
+        "가".encode(),
+        "가".encode("cp949"),
+        b"\xed\xa0\xbd",
+    ]
+    for seed in range(3000):
+        rng = random.Random(seed)
+        data = rng.choice(marks) + b"".join(rng.choices([*pieces, rng.randbytes(3)], k=rng.randint(0, 12)))
+        decoded = decode(data)
+        assert decoded.encode(decoded.text) == data

@@ -1,0 +1,22 @@
+import random
+
+from memtui.text.tokens import clip_tokens, count_tokens
+
+
+def test_the_estimate_errs_high_for_every_script():
+    assert count_tokens("") == 0
+    assert 6 <= count_tokens("Run the tests before every commit") <= 10
+    assert count_tokens("배포는금요일") >= 6
+    assert count_tokens("9f3a7c01e5b2") > count_tokens("conversation")
+    assert count_tokens("cut \ud83d") > 1
+
+
+def test_clipped_text_fits_and_is_a_start_of_the_text():
+    pieces = ["deploy ", "배포", "需要", "0x1F", "\n", "getHTTPResponse", "(){};", "😀", "    "]
+    for seed in range(500):
+        rng = random.Random(seed)
+        text, budget = "".join(rng.choices(pieces, k=rng.randint(0, 30))), rng.randint(0, 40)
+        clipped = clip_tokens(text, budget)
+        assert count_tokens(clipped) <= budget
+        assert text.startswith(clipped.removesuffix("…"))
+        assert (clipped == text) == (count_tokens(text) <= budget)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,8 +30,8 @@ def file_diff(file: str, before: bytes | None, after: bytes | None) -> str:
 
 def text_diff(file: str, old: str | None, new: str | None) -> str:
     rows = [
-        "--- /dev/null" if old is None else f"--- a/{file}",
-        "+++ /dev/null" if new is None else f"+++ b/{file}",
+        "--- /dev/null" if old is None else f"--- {os.path.join('a/', file)}",
+        "+++ /dev/null" if new is None else f"+++ {os.path.join('b/', file)}",
     ]
     old_shown, new_shown = (shown(text or "").split("\n") for text in (old, new))
     for group in _matcher(bare_lines(old or ""), bare_lines(new or "")).get_grouped_opcodes():

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from memtui.notes.links import folded
 from memtui.notes.model import Note
@@ -51,7 +52,7 @@ def duplicates(notes: Iterable[Note]) -> Iterator[tuple[Note, Note, str]]:
 
 def _keys(words: list[str]) -> list[int]:
     """The smallest hashes of neighbouring words. Texts that are nearly the same nearly always share one."""
-    pairs = {f"{first} {second}" for first, second in zip(words, words[1:_COMPARED_LENGTH], strict=False)}
+    pairs = {f"{first} {second}" for first, second in pairwise(words[:_COMPARED_LENGTH])}
     return heapq.nsmallest(_KEYS, (zlib.crc32(pair.encode()) for pair in pairs))
 
 

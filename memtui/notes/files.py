@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memtui.errors import BadInput, Problem
-from memtui.notes.dates import days_in
 from memtui.notes.markdown import composed
 from memtui.projects import Project
+from memtui.text.dates import days_in
 from memtui.text.decode import decode
 
 INDEX_NAME = "MEMORY.md"
@@ -44,7 +44,7 @@ class Found(NamedTuple):
 
 class Scan(NamedTuple):
     notes: list[Found]
-    index: Found | None
+    index: Found | None  # type: ignore[assignment]  # It hides tuple.index, which nothing needs.
     logs: list[tuple[Found, date]]
     problems: list[Problem]
 
@@ -167,7 +167,7 @@ def _log_days(item: Found, project: Project) -> list[date]:
         if name.lower() in _TODAY:
             titled = days_in(_head(item).lstrip().partition("\n")[0])
             return titled if len(titled) == 1 else [date.fromtimestamp(max(item.modified, 0))]
-        return days_in(name) or days_in(composed(item.file))
+        return days_in(name) or days_in(item.file)
     # Elsewhere a note may well be named after a day, so more is asked of a log.
     if project.kind == "claude" and not re.fullmatch(r"[-_.\d]+", name):
         return []

@@ -165,7 +165,7 @@ def _fields(lines: list[str], start: int, end: int, *, nested: bool) -> list[Fie
 def _load(source: str) -> object:
     """The YAML's value with every scalar left a string, or the exception that loading it raised."""
     import yaml
-    from frontmatter import YAMLHandler
+    from frontmatter.default_handlers import YAMLHandler
 
     # The C loader overflows its stack on very deep nesting; the Python one raises.
     quick = len(source) < _MAX_YAML // 10 and hasattr(yaml, "CBaseLoader")

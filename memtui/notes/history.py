@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import builtins
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memtui.errors import Busy, Conflict, MemtuiError, NotFound, explain
-from memtui.notes import disk, files
+from memtui.notes import disk, settle
 from memtui.notes.diff import merge_bytes
 from memtui.notes.observe import folder_of, observe
 from memtui.notes.plan import Change, Plan
 from memtui.scope import Scope
-from memtui.store import journal, versions
+from memtui.store import journal
 from memtui.store.journal import FileEdit
 from memtui.store.locks import lock
 from memtui.text.control import one_line
@@ -38,7 +37,7 @@ class History:
         folder = folder_of(self._scope)
 
         def finish(change: int) -> None:
-            self._settle_reviews(folder, change, plan)
+            settle.after_apply(self._scope, folder, change, plan)
             journal.set_state(self._db, change, "done")
             if record:
                 record(change)
@@ -76,9 +75,7 @@ class History:
             observe(self._scope)
 
             def finish(own: int) -> None:
-                self._see(folder, edits)
-                for file, content in journal.reviews(self._db, entry.id).items():
-                    versions.set_reviewed(self._db, folder, file, content)
+                settle.after_undo(self._scope, entry, edits)
                 journal.set_state(self._db, entry.id, "undone")
                 journal.drop(self._db, own)
 
@@ -147,39 +144,6 @@ class History:
                 journal.drop(self._db, entry.id)
             messages.append(message)
         return messages
-
-    def _settle_reviews(self, folder: Path, change: int, plan: Plan) -> None:
-        """memtui's own edits need no review, but must not hide one of the agent's in the same file."""
-        wanted = {}
-        for edit in self._see(folder, plan.edits):
-            reviewed = versions.state(self._db, folder, edit.file).reviewed
-            if edit.link or reviewed == edit.before:
-                wanted[edit.file] = _seen(edit)
-            elif (merged := merge_bytes(edit.before, edit.after, reviewed)) is not None:
-                wanted[edit.file] = merged
-        passed = dict(plan.reviewed)
-        wanted |= passed | {edit.file: _seen(edit) for edit in plan.edits if edit.file in passed}
-        journal.add_reviews(
-            self._db, change, {f: versions.state(self._db, folder, f).reviewed for f in wanted}
-        )
-        for file, content in wanted.items():
-            versions.set_reviewed(self._db, folder, file, content)
-
-    def _see(self, folder: Path, edits: Sequence[FileEdit]) -> builtins.list[FileEdit]:
-        """Keep a version of each note that was written, and return their edits."""
-        own = [edit for edit in edits if edit.file not in files.RULES_NAMES]
-        for edit in own:
-            versions.see(self._db, folder, edit.file, "", _seen(edit), "memtui")
-        if own:
-            versions.set_digest(self._db, folder, "")
-        return own
-
-
-def _seen(edit: FileEdit) -> bytes | None:
-    """What reading the file gives once the edit is made."""
-    if not edit.link or edit.after is None:
-        return edit.after
-    return files.read_bytes(edit.path) if os.path.isfile(edit.path) else None
 
 
 def _reversed(entry: journal.Entry, edit: FileEdit, merge: bool) -> FileEdit:

@@ -77,7 +77,9 @@ def is_item(line: str, mention: Mention) -> bool:
     if line.lstrip().startswith("|"):
         return mention.kind != "bare" or apart
     if BULLET.match(line):
-        return apart or (mention.kind != "bare" and index.leads(line, mention))
+        if index.leads(line, mention):
+            return apart or mention.kind != "bare"
+        return apart and bool(re.search(r"[-—–:：→(][ *_`]*$", line[: mention.span[0]]))
     return apart and index.leads(line, mention)
 
 

@@ -155,6 +155,12 @@ class Notebook:
 
         return self._plan(on, lambda draft: update(draft, id, body, description, append))
 
+    def plan_replace(self, id: str, old: str, new: str, *, on: Plan | None = None) -> Plan:
+        """Swap one passage. Raises Conflict when the note no longer has it."""
+        from memtui.notes.replace import replace
+
+        return self._plan(on, lambda draft: replace(draft, id, old, new))
+
     def plan_save(self, id: str, base: str, text: str, *, on: Plan | None = None) -> Plan:
         """What an editor made of `base`. Raises EditConflict if the note no longer reads as `base`."""
         from memtui.notes.update import save

@@ -39,25 +39,32 @@ def look(scope: Scope, scan: files.Scan) -> dict[str, Sighting]:
     """The stamp and content of each file that may differ from when it was last seen."""
     stamps = versions.stamps(scope.db, folder_of(scope))
     sightings: dict[str, Sighting] = {}
-    for item in _watched(scan):
+    for item in watched(scan):
         if stamps.pop(item.file, None) != item.stamp or not item.stamp:
-            try:
-                sightings[item.file] = item.stamp, files.read_bytes(item.path, files.MAX_NOTE_BYTES)
-            except (OSError, BadInput):
-                continue
+            content = watched_content(item.path)
+            if content is not None:
+                sightings[item.file] = item.stamp, content
     return sightings | {file: ("", None) for file in stamps if _is_gone(scope.project.memory_dir / file)}
 
 
-def _watched(scan: files.Scan) -> list[files.Found]:
+def watched_content(path: Path) -> bytes | None:
+    """None for a file that cannot be read, or is too large to keep."""
+    try:
+        return files.read_bytes(path, files.MAX_NOTE_BYTES)
+    except (OSError, BadInput):
+        return None
+
+
+def watched(scan: files.Scan) -> list[files.Found]:
     return [scan.index, *scan.notes] if scan.index else scan.notes
 
 
 def _digest(scan: files.Scan) -> str:
     """Empty when a stamp cannot be trusted yet."""
-    watched = _watched(scan)
-    if not all(item.stamp for item in watched):
+    items = watched(scan)
+    if not all(item.stamp for item in items):
         return ""
-    listing = os.fsencode("\0".join(f"{item.file}\0{item.stamp}" for item in watched))
+    listing = os.fsencode("\0".join(f"{item.file}\0{item.stamp}" for item in items))
     return f"{len(listing)}:{zlib.crc32(listing)}:{zlib.adler32(listing)}"
 
 

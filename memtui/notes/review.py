@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -56,6 +57,8 @@ def unreviewed(scope: Scope) -> list[Revision]:
             if (state := versions.state(db, folder, file)).seen != content:
                 states[file] = state._replace(seen=content, time=time.time())
     found = [Revision(file, s.reviewed, s.seen, s.time) for file, s in states.items() if s.seen != s.reviewed]
+    # A file that grew too large to keep has no content here, but was not deleted.
+    found = [r for r in found if r.after is not None or not os.path.exists(folder / r.file)]
     return sorted(found, key=lambda revision: (-int(revision.time), revision.file))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memtui.notes import files, front
-from memtui.notes.dates import days_in
 from memtui.notes.folder import Folder
 from memtui.notes.markdown import composed, newline_of
+from memtui.text.dates import days_in
 from memtui.text.decode import decode
 
 _SLUG_BYTES = 60

@@ -57,7 +57,7 @@ def save(draft: Draft, id: str, base: str, text: str, home: Path | None) -> str:
         return f"Edit {id}"
     check_text(draft, text)
     draft.write(file, _rewritten(draft.text(file), bare_lines(text)))
-    _after_edit(draft, earlier, file)
+    after_edit(draft, earlier, file)
     return f"Edit {file}"
 
 
@@ -104,7 +104,7 @@ def update(draft: Draft, id: str, body: str | None, description: str | None, app
     if description is not None:
         text = front.set_field(text, "description", one_line(description))
     draft.write(note.file, text)
-    _after_edit(draft, earlier, note.file, seen_whole=body is not None)
+    after_edit(draft, earlier, note.file, seen_whole=body is not None)
     return f"Update {note.file}"
 
 
@@ -166,7 +166,7 @@ def _update_entry(draft: Draft, note: Note, old: list[str], body: str | None, ap
     replace_entry(draft, note.id, new)
 
 
-def _after_edit(draft: Draft, earlier: Folder, file: str, *, seen_whole: bool = True) -> None:
+def after_edit(draft: Draft, earlier: Folder, file: str, *, seen_whole: bool = True) -> None:
     old, new = earlier.notes.get(file), draft.folder.notes.get(file)
     if old and new and old.description != new.description and new.description and old.index_line:
         _follow_description(draft, old, new.description)

@@ -1,0 +1,81 @@
+import pytest
+
+from tests.notes.samples import SHOP, WORKSPACE, note, tree, write
+
+
+@pytest.fixture
+def folder(memory):
+    return write(memory.project.memory_dir, SHOP)
+
+
+def test_notes_lists_notes_and_not_the_index(cli, folder):
+    write(folder, {"test_first.md": note("test-first", "a: b", "[[nowhere]]")})
+    ran = cli("notes", "--json")
+    assert [(n["file"], n["name"], n["type"], n["links"][0]["file"]) for n in ran.json] == [
+        ("deploy_rules.md", "deploy-rules", "project", "test_first.md"),
+        ("reply_language.md", "reply-language", "user", "deploy_rules.md"),
+        ("test_first.md", "test-first", "project", None),
+    ]
+    assert (ran.code, "test_first.md:3: the frontmatter is not valid YAML" in ran.err) == (0, True)
+    assert "Never deploy on Friday" in cli("notes").out
+
+
+def test_notes_says_where_it_looked(cli, memory):
+    assert str(memory.project.memory_dir) in cli("notes").err
+    assert cli("notes", "--json").json == []
+
+
+def test_notes_prints_a_note_or_another_file(cli, folder, folders):
+    write(folders.project, {"CLAUDE.md": "Be brief.\n"})
+    assert cli("notes", "test-first").out == SHOP["test_first.md"]
+    assert cli("notes", "MEMORY.md").out == SHOP["MEMORY.md"]
+    assert [row["file"] for row in cli("notes", "--others", "--json").json] == ["CLAUDE.md"]
+    assert cli("notes", "CLAUDE.md", "--json").json["text"] == "Be brief.\n"
+    assert cli("notes", "nothing").code == 2
+
+
+def test_all_reads_every_project(cli, folder, folders):
+    write(folders.openclaw / "workspace", WORKSPACE)
+    assert len({n["project"] for n in cli("--all", "notes", "--json").json}) == 2
+    assert cli("--all", "lint").out == "No findings in 8 notes.\n"
+
+
+def test_lint_exits_with_1_until_fixed(cli, folder):
+    (folder / "reply_language.md").unlink()
+    ran = cli("lint", "--json")
+    assert (ran.code, [(f["rule"], f["file"], f["line"]) for f in ran.json]) == (
+        1,
+        [("dead-index-line", "MEMORY.md", 5)],
+    )
+    assert "`memtui lint --fix` repairs 1" in cli("lint").out
+    assert cli("--read-only", "lint", "--fix").code == 3
+    fixed = cli("lint", "--fix", "--json")
+    assert (fixed.code, fixed.json, "memtui undo" in fixed.err) == (0, [], True)
+
+
+def test_prune_history_and_undo(cli, folder):
+    before = tree(folder)
+    assert "-Run `make check`." in cli("prune", "test_first.md", "--dry-run").out
+    assert cli("prune", "test_first.md", "missing.md").code == 2
+    assert tree(folder) == before
+    ran = cli("prune", "test_first.md")
+    assert ("memtui undo" in ran.out, "breaks 1 link" in ran.err) == (True, True)
+    [change] = cli("history", "--json").json
+    assert (change["state"], change["files"]) == ("done", ["MEMORY.md", "test_first.md"])
+    assert change["diff"] in cli("history", change["id"]).out
+    assert cli("undo", "--json").json["state"] == "undone"
+    assert (tree(folder), "undone" in cli("history").out) == (before, True)
+    assert cli("undo") == (1, "", "memtui: nothing to undo in this project\n")
+
+
+def test_undo_refuses_with_its_own_exit_code(cli, folder):
+    cli("prune", "test_first.md")
+    write(folder, {"test_first.md": "Again"})
+    assert cli("undo").code == 3
+
+
+def test_an_entry_is_pruned_by_the_id_that_notes_gives(cli, tmp_path):
+    workspace = write(tmp_path / "workspace", WORKSPACE)
+    [promoted] = [n for n in cli("--dir", workspace, "notes", "--json").json if n["promoted"]]
+    assert cli("--dir", workspace, "prune", promoted["id"], "--json").json["files"] == ["MEMORY.md"]
+    assert "Preheat" not in (workspace / "MEMORY.md").read_text()

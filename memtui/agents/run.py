@@ -16,6 +16,7 @@ from memtui.agents.hook import SWITCH
 from memtui.curator.payload import CuratorName, Payload
 from memtui.errors import BadInput
 from memtui.memory import Memory
+from memtui.projects import is_excluded
 from memtui.text.control import well_formed
 from memtui.text.decode import decode
 from memtui.trajectories.model import Outcome, Trajectory
@@ -61,6 +62,9 @@ def run(
     if not task:
         raise BadInput("the task is empty")
     memory.scope.db.require_writable()
+    if is_excluded(memory.project.key, memory.settings.sync.exclude):
+        config = memory.locations.config_file
+        raise BadInput(f"{memory.project.key} is excluded in {config}, so the run could not be kept")
     payload = memory.curator.curate(task, budget, curator=curator)
     given = payload if payload.sources else None
     id, started = f"run-{os.urandom(5).hex()}", datetime.now().astimezone()

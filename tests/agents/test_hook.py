@@ -202,10 +202,24 @@ def test_the_end_of_a_turn_archives_and_indexes_that_log_alone(folders, memory, 
     assert [hit.title for hit in memory.search("gateway backoff")] == [TASK]
 
 
+def test_the_end_of_a_session_archives_too_and_the_click_command_is_the_same_hook(folders, memory, past):
+    log = solved(folders.project, "Tidy the changelog")
+    stdin = event("SessionEnd", folders.project, log.session, transcript_path=str(write(folders, log)))
+    unhurried = (
+        "import memtui.agents.hook as hook, memtui.cli.main as cli; hook.SESSION_END_SECONDS = 50; cli.run()"
+    )
+
+    for flags, archived in ((["--bogus"], 0), (["--home", str(folders.home)], 1)):
+        ran = subprocess.run(
+            [sys.executable, "-c", unhurried, "hook", *flags], input=stdin, capture_output=True
+        )
+        assert (injected(ran), len(memory.trajectories.of_session(log.session))) == ("", archived)
+
+
 def test_a_log_left_pending_by_a_busy_store_is_taken_up_by_the_next_hook(folders, memory, past):
     first, second = solved(folders.project, "Tidy the changelog"), solved(folders.project, "Bump the version")
     with lock(folders.home, "sync"), writing(memory):
-        end(first, write(folders, first), "SessionEnd")
+        end(first, write(folders, first))
     assert memory.trajectories.of_session(first.session) == []
 
     end(second, write(folders, second))

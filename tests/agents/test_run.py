@@ -1,13 +1,16 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from memtui.agents import run
 from tests.agents.client import MEMTUI, SIMILAR
+from tests.support import write_config
 
 # It has no memory of its own. All that it knows of the port is what it is told on stdin.
 AGENT = """
@@ -108,6 +111,19 @@ def test_a_run_that_cannot_start_records_nothing(memory, cli, past, args, code):
     before = memory.trajectories.count()
     assert cli("run", *args).code == code
     assert (memory.trajectories.count(), memory.handovers.recent()) == (before, [])
+
+
+def test_an_excluded_project_is_refused_before_the_agent_works(folders, cli):
+    write_config(folders, "[sync]\nexclude = ['shop']")
+    ran = cli("run", "Fix the cart", "--", *python("print('worked')"))
+    assert (ran.code, ran.out) == (2, "")
+
+
+def test_a_server_that_the_agent_leaves_behind_does_not_hold_the_run(cli, monkeypatch):
+    monkeypatch.setattr(run, "_LINGER_SECONDS", 0.3)
+    ran = cli("run", "Start the server", "--", "sh", "-c", "sleep 999 & echo $! > pid")
+    os.kill(int(Path("pid").read_text()), signal.SIGKILL)
+    assert ran.code == 0
 
 
 def test_output_streams_and_an_interrupted_run_is_kept(memory):

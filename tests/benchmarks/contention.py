@@ -67,10 +67,9 @@ class Contest:
             self.command(*args)
 
     def approve(self):
-        lessons = iter(queries(2_000, seed=2))
         with Memory() as memory:
-            for _ in self.rounds():
-                proposal = memory.queue.propose(next(lessons), by="human")
+            for number in self.rounds():
+                proposal = memory.queue.propose(queries(1, seed=100 + number)[0], by="human")
                 if self.command("approve", proposal.id):
                     self.approved.append(proposal.text)
 

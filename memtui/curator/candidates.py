@@ -15,6 +15,7 @@ from memtui.curator.weights import TEXT_SIGNALS
 from memtui.curator.when import when_in
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
+from memtui.search.pages import Page
 from memtui.store import search as rows
 from memtui.text.control import one_line
 from memtui.text.days import local_day
@@ -30,6 +31,7 @@ _FROM_EACH = {"said": 20, "task": 12, "passage": 10, "files": 6}
 _LATEST = 6
 _SUCCESSES = 12
 _OPENING = 4
+_SHORT_TASK = 8
 _COMPARED = 300
 _TITLE = 200
 _HALF_LIFE = 3 * 86_400
@@ -50,7 +52,8 @@ class Candidate(NamedTuple):
     topic: frozenset[str]  # the terms of its request or title
     files: frozenset[str] = frozenset()  # that it edited
     number: int = 0  # an episode's, in the index
-    terms: frozenset[str] = frozenset()  # of a note or section
+    passages: tuple[frozenset[str], ...] = ()  # the terms of a note or section
+    stray: bool = False  # it shares only one word with the task
 
 
 class Pool(NamedTuple):
@@ -88,16 +91,25 @@ def gather(scope: Scope, task: str, moment: Moment, skipped: int = 0) -> Pool:
 
     pool = scope.part(SearchIndex).read(from_index, **moment._asdict()) or pool
     pages = [
-        Candidate(source, signals, frozenset(page.title_terms), terms=frozenset(page.terms))
+        page_candidate(source, page, signals)._replace(stray=len(asked.emphasis.keys() & page.terms) < 2)
         for source, page, signals in shelf.measure(pool.searched(), asked.names, skipped)
     ]
-    return pool._replace(candidates=_completed(scope, pool.candidates + pages, task, moment.before))
+    found = pool.candidates + pages
+    if len(asked.emphasis) - len(asked.vague) > 2:
+        # One word of several, and not even in the request, is better than nothing but no more.
+        found = [c for c in found if not c.stray or c.signals["task"]] or found
+    return pool._replace(candidates=_completed(scope, found, task, moment.before))
 
 
 def latest(scope: Scope, moment: Moment, limit: int | None = None) -> list[Episode]:
     """The episodes that could be retrieved at that moment, the last to end first."""
     numbers = scope.part(SearchIndex).read(lambda r: r.latest(limit or r.size), **moment._asdict())
     return [episode_from(row) for row in rows.episode_rows(scope.db, numbers or ()).values()]
+
+
+def page_candidate(source: Source, page: Page, signals: dict[str, float]) -> Candidate:
+    passages = tuple(map(frozenset, written.passages(page)))
+    return Candidate(source, signals, frozenset(page.title_terms), passages=passages)
 
 
 def episode_source(episode: Episode) -> Source:
@@ -132,6 +144,8 @@ def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int)
     episodes = {n: episode_from(row) for n, row in rows.episode_rows(scope.db, matching).items()}
     requests = [(episode.task, scores["said"].get(number, 0.0)) for number, episode in episodes.items()]
     kinds = same_kind(task, requests, lambda term: reader.frequency(term, "task") / reader.size)
+    # A long task shares something with everything, so only a short one can match by one stray word.
+    shared = reader.shared(weights, episodes) if len(weights) <= _SHORT_TASK else {}
     candidates = []
     for (number, episode), kind in zip(episodes.items(), kinds, strict=True):
         signals = {
@@ -145,7 +159,11 @@ def _episodes(scope: Scope, reader: Reader, pool: Pool, task: str, skipped: int)
         }
         topic = frozenset(term for term in terms(episode.task[:_COMPARED]) if not term.isdigit())
         edited = frozenset(episode.files_edited)
-        candidates.append(Candidate(episode_source(episode), signals, topic, edited, number))
+        candidates.append(
+            Candidate(
+                episode_source(episode), signals, topic, edited, number, stray=shared.get(number, 2) < 2
+            )
+        )
     return candidates
 
 

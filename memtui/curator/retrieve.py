@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from memtui.curator.candidates import Candidate, Moment, Pool, episode_source, gather, latest
+from memtui.curator.candidates import Candidate, Moment, Pool, episode_source, gather, latest, page_candidate
 from memtui.curator.choose import are_near_copies, choose, scored
 from memtui.curator.confidence import confidence
 from memtui.curator.paper import by_paper
@@ -73,8 +73,7 @@ class Retriever:
             if candidate.source.id == id and project in (None, candidate.source.project):
                 return candidate
         if found := find_page(self._scope, id):
-            source, page = found
-            return Candidate(source, {}, frozenset(page.title_terms), terms=frozenset(page.terms))
+            return page_candidate(*found, {})
         episode = self._scope.part(Library).episode(id, project)
         number = rows.number_in(key_of(self._scope.db, episode.project, episode.trajectory) or 0, episode.id)
         measured = (candidate for candidate in pool.candidates if candidate.number == number)

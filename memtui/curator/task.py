@@ -22,12 +22,12 @@ continue proceed go going ahead next now done finish resume retry try keep wait 
 help want need like think know see look check make get give take use tell show say work fix add change update
 one first last other another same new old more less much many still back up out off over here only even
 thing things something anything everything way bit maybe actually really right wrong don doesn didn isn
-sounds seems looks lgtm
+sounds seems looks lgtm explain
 네 응 예 아니 좋아 좋아요 그래 계속 진행 다시 다음 이제 지금 이거 그거 저거 이것 그것 부탁 감사 고마워
 확인 수정 추가 주세요 어떻게 작업 그리고 그럼
 好的 继续 可以 谢谢 一下 这个 那个 现在 帮我 然后 什么 怎么 修改 我们 没有
 """
-_VAGUE_SHARE = 0.6
+_VAGUE_SHARE = 0.4
 
 
 class TaskTerms(NamedTuple):

@@ -14,13 +14,13 @@ Weights = Mapping[str, float]
 TEXT_SIGNALS = ("task", "episode", "passage", "files")
 
 DEFAULT_WEIGHTS: Weights = {
-    "task": 0.15,  # the request, or a note's name and description
-    "episode": 0.8,  # everything that was said and run
-    "passage": 0.7,  # the best stretch of that
+    "task": 0.25,  # the request, or a note's name and description
+    "episode": 0.7,  # everything that was said and run
+    "passage": 0.8,  # the best stretch of that
     "files": 0.3,  # the paths that were touched, and the identifiers that the task names
-    "routine": 5.0,  # the same kind of request, where many are worded alike
-    "date": 0.6,  # it is from the day or month that the task names
-    "recency": 0.2,
+    "routine": 6.0,  # the same kind of request, where many are worded alike
+    "date": 1.0,  # it is from the day or month that the task names
+    "recency": 0.3,
     "edits": 0.45,  # files were changed, so there is work to learn from
     "outcome": 0.15,  # 1 for a success, -1 for a failure
     "ratings": 0.3,  # -1 to 1

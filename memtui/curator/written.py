@@ -22,7 +22,7 @@ _PAGES_KEPT = 8
 # BM25 as tantivy has it, so that a note's scores can stand beside an episode's.
 _K1, _B = 1.2, 0.75
 # Usual lengths, in terms. A page is compared with an episode, which is far longer.
-_TITLE, _PASSAGE, _WHOLE = 15, 50, 400
+_TITLE, _PASSAGE, _WHOLE = 15, 40, 400
 _STANDING = {"unloaded": 1.0, "note": 0.6, "log": 0.2}
 
 
@@ -66,7 +66,7 @@ class Shelf:
                 signals = {
                     "task": _bm25(Counter(page.title_terms), weights, _TITLE),
                     "episode": whole,
-                    "passage": max(_bm25(part, weights, _PASSAGE) for part in _passages(page.terms)),
+                    "passage": max(_bm25(Counter(part), weights, _PASSAGE) for part in passages(page)),
                     "files": _bm25(counts, {t: w for t, w in weights.items() if t in names}, _WHOLE),
                     "note": _STANDING[standing],
                 }
@@ -106,6 +106,11 @@ def page_source(project: Project, page: Page) -> Source:
     )
 
 
+def passages(page: Page) -> Iterator[list[str]]:
+    """Overlapping stretches of a page's terms."""
+    return (page.terms[at : at + _PASSAGE] for at in range(0, len(page.terms), _PASSAGE // 2))
+
+
 def find_page(scope: Scope, id: str) -> tuple[Source, Page] | None:
     for each in scope.each():
         for file in each.part(Pages).files():
@@ -143,10 +148,6 @@ class _Loaded:
         if file.kind == "log":
             return "log"
         return "note" if files.stem(page.file) in self._index else "unloaded"
-
-
-def _passages(terms: list[str]) -> Iterator[Counter[str]]:
-    return (Counter(terms[at : at + _PASSAGE]) for at in range(0, len(terms), _PASSAGE // 2))
 
 
 def _bm25(counts: Counter[str], weights: Mapping[str, float], usual: int) -> float:

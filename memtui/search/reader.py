@@ -136,12 +136,18 @@ class Reader:
         limit = _PASSAGES_SCORED if part is self._passages else len(numbers)
         return part.best(_summed(part.among("episode", numbers), part.weighted(field, weights)), limit or 1)
 
-    def held(self, field: str, terms: Sequence[str], number: int) -> list[frozenset[str]]:
-        """Which of up to 24 terms an episode's field holds. For `passage`, a set for each passage."""
-        part = self._part(field)
+    def shared(self, terms: Iterable[str], numbers: Collection[int]) -> dict[int, float]:
+        """How many of the terms each of these episodes says."""
+        part = self._episodes
+        each = [Query.const_score_query(part.term("said", term), 1.0) for term in terms]
+        return part.best(_summed(part.among("episode", numbers), each), len(numbers) or 1)
+
+    def held(self, terms: Sequence[str], number: int) -> list[frozenset[str]]:
+        """Which of up to 24 terms each of an episode's passages holds."""
+        part = self._passages
         # Each term scores its own power of two, and a 32-bit float keeps 24 of those apart.
         bits = {term: 1 << at for at, term in enumerate(terms)}
-        present = [Query.const_score_query(part.term(field, term), bit) for term, bit in bits.items()]
+        present = [Query.const_score_query(part.term("passage", term), bit) for term, bit in bits.items()]
         query = _summed(part.among("episode", [number]), present)
         masks = {int(score) for score, _ in part.searcher.search(query, _PASSAGES_SCORED, count=False).hits}
         return [frozenset(term for term, bit in bits.items() if mask & bit) for mask in sorted(masks)]

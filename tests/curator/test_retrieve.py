@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -257,3 +258,33 @@ def test_retrieval_imports_nothing_heavy(handful):
         "print(*{'numpy', 'yaml', 'rapidfuzz', 'rich', 'dataclasses', 'tempfile'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_date_in_the_task_picks_that_days_work(memory):
+    for month in (3, 5, 7):
+        run(memory, f"m{month}", UPLOAD, time=f"2021-0{month}-04T09:00:00Z")
+    assert found(memory, "how did we fix the upload on 4 May?")[0] == "m5"
+
+
+def test_among_routine_requests_the_kind_counts_for_more_than_the_object(memory, folders):
+    tables = [f"table{number}x" for number in range(30)]
+    tasks = [f"{verb} the {name} rows" for verb in ("export", "delete", "count") for name in tables[1:]]
+    tasks += [f"{verb} the {tables[0]} rows" for verb in ("delete", "count") * 2]
+    tasks.append("delete the zebra quota rows")
+    records = [
+        {"task": task, "success": True, "messages": [{"role": "user", "content": task}]} for task in tasks
+    ]
+    file = folders.user / "runs.jsonl"
+    file.write_text("".join(json.dumps(record | {"id": str(at)}) + "\n" for at, record in enumerate(records)))
+    memory.sync([file])
+    assert retrieve(memory, f"export the {tables[0]} rows").sources[0].title.startswith("export")
+    # One episode that alone has the task's words is not buried under the routine.
+    assert "zebra" in retrieve(memory, "export the zebra quota rows").sources[0].title
+
+
+def test_one_stray_word_makes_no_source_beside_a_request_that_has_it(memory):
+    run(memory, "egg", "cool an egg and put it in the microwave")
+    run(memory, "code", "tidy the helpers", "I put them in one module, and put the tests beside it.")
+    write_note(memory, "style.md", "Put imports first.")
+    assert found(memory, "put a newspaper on the sofa") == ["egg"]
+    assert found(memory, "sort imports by length") == ["style.md"]

@@ -2,11 +2,13 @@ import os
 import shutil
 
 import pytest
+import tantivy
 
 from memtui import Memory
 from memtui.errors import ReadOnly
 from memtui.search.index import SearchIndex
 from memtui.store.trajectories import key_of
+from memtui.text.words import terms
 from tests.logs import ClaudeLog
 from tests.support import snapshot
 
@@ -86,11 +88,17 @@ def test_an_exception_commits_nothing_and_frees_the_writer(memory, index):
 
 def test_forgetting_leaves_no_word_on_disk(cli, memory, index):
     def on_disk():
-        return any(b"xnarwal" in data for data in snapshot(index.folder).values())
+        # A term's frequency counts removed documents for as long as their files are there.
+        return [
+            tantivy.Index.open(str(part)).searcher().doc_freq(field, *terms("zqxnarwal"))
+            for part, field in zip(sorted(index.folder.iterdir()), ("said", "passage"), strict=True)
+        ]
 
-    assert on_disk()
+    assert on_disk() == [1, 1]
+    files = set(index.folder.glob("*/*.term"))
     assert cli("forget", memory.search("zqxnarwal")[0].id.partition(":")[0], "--yes").code == 0
-    assert not on_disk()
+    assert on_disk() == [0, 0]
+    assert not any(file.exists() for file in files)
     assert len(memory.search("walrus")) == 1
 
 

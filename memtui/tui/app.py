@@ -48,6 +48,10 @@ class MemtuiApp(App[Literal["demo"]]):
         if isinstance(event, events.Key) and not event.is_forwarded:
             await self._let_dialog_open()
             typing = isinstance(self.focused, Input | TextArea)
+            if typing and self.focused and event.is_printable:
+                # Textual would let a priority binding take "/" before the text box sees it.
+                self.focused.post_message(event)
+                return
             if not typing and (letters := latin_keys(event.character or "")):
                 for letter in letters:
                     await self.on_event(events.Key(letter, letter))

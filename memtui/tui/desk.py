@@ -58,7 +58,7 @@ class Desk(Screen[None]):
         self.showing: PaneName = "notes"
         self.trail: list[Place] = []
         self.changed_in: list[str] = []  # the project of each change made here, for undo under --all
-        self.tabs, self.status_bar, self.hint = Bar("tabs", gap=""), Bar("status", gap=" │ "), Bar("hint")
+        self.tabs, self.status_bar, self.hint = Bar("tabs", gap=""), Bar("status", gap="   "), Bar("hint")
         self.holder, self.notice = Container(id="panes"), Static(id="notice")
 
     @property

@@ -50,7 +50,7 @@ class Jobs:
                 if not self.stopping.is_set():
                     self.report(error)
 
-        work: Callable[[], Coroutine[None, None, None]] = guarded
+        work: Callable[[], Any] = guarded
         self.app.run_worker(work, group=replacing or "flows", exclusive=bool(replacing), exit_on_error=False)
 
     def load(self, lane: str, work: Callable[[], Result], show: Callable[[Result], object]) -> None:

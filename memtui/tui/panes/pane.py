@@ -35,7 +35,7 @@ class Pane(Widget):
         declared = (
             b for base in cls.__mro__ if issubclass(base, Pane) for b in vars(base).get("BINDINGS", ())
         )
-        return [binding for binding in declared if isinstance(binding, Binding) and binding.tooltip]
+        return list(dict.fromkeys(b for b in declared if isinstance(b, Binding) and b.tooltip))
 
     @property
     def memory(self) -> Memory:

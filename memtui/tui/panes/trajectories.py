@@ -66,6 +66,7 @@ class TrajectoriesPane(ListPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("x", "next_error", "next error", "Jump to the next error or correction", show=True),
         key("slash", "find", "find", "Find words inside the episode (from the page)", show=True),
+        key("slash", "filter", "filter", "Filter the list", show=True),
         key("n", "next_match", "next", "Jump to the next match", show=True),
         key("f", "filter_by", "filter by", "Filter by outcome, agent or date", show=True),
         key("o", "subagent", "subagent", "Open the subagent that the step started", show=True),

@@ -54,6 +54,7 @@ def entry_page(entry: DiaryEntry, newest_first: Sequence[DiaryEntry], text: str)
         *map(b.warning, entry.notices),
         *b.section("Funnel", "what was left after each gate"),
         *_funnel(entry),
+        *_trend(entry, newest_first),
     ]
     for title, themes in (("Survivors", entry.survivors), ("Near misses", entry.near_misses)):
         blocks += (
@@ -61,7 +62,7 @@ def entry_page(entry: DiaryEntry, newest_first: Sequence[DiaryEntry], text: str)
             if themes
             else []
         )
-    return b.Page(f"Dream of {entry.date}", [*blocks, *_trend(entry, newest_first)], "", text)
+    return b.Page(f"Dream of {entry.date}", blocks, "", text)
 
 
 def _funnel(entry: DiaryEntry) -> list[Block]:
@@ -70,14 +71,20 @@ def _funnel(entry: DiaryEntry) -> list[Block]:
     for name, count in entry.funnel:
         bar = "■" * max(round(count / most * _BAR), count > 0)
         style = "good" if name == "proposed" else "target"
-        blocks.append(b.field(name, Text.assemble(f"{count:>5,} ", (bar, style)))._replace(right=Text()))
+        ungated = count - entry.gates.get("score", count) if name == "proposed" else 0
+        aside = (f"  with {ungated} that no gate applies to" * (ungated > 0), "muted")
+        blocks.append(
+            b.field(name, Text.assemble(f"{count:>5,} ", (bar, style), aside))._replace(right=Text())
+        )
     return blocks
 
 
 def _theme(entry: DiaryEntry, theme: DiaryTheme, survived: bool) -> Block:
     mark, style = ACTIONS[theme.action] if survived else ("·", "muted")
     text = Text.assemble(
-        words(theme.text), "  ", cell(f"{theme.score:.2f}" if survived else theme.reason, "muted")
+        words(theme.text),
+        "  ",
+        cell(f"{theme.score:.2f}" if survived else theme.reason.split(", ")[0], "muted"),
     )
     return Block(text, Place("queue", entry.project, theme.id), words(f"{mark} ", style))
 

@@ -44,6 +44,8 @@ def note_row(project: str, note: Note) -> Row:
 
 def _note(note: Note) -> tuple[Text, Text]:
     name = Text.assemble(("! ", "warn") if note.warning else "", cell(note.name))
+    if note.description and not note.is_entry:
+        name.append_text(Text.assemble("  ", cell(note.description, "muted")))
     return name, cell("promoted" if note.promoted else note.type, "muted")
 
 

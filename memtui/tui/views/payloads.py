@@ -67,7 +67,7 @@ def _given(given: Handover) -> tuple[Text, Text]:
 
 def _why(shares: Sequence[tuple[str, float]]) -> str:
     total = sum(share for _, share in shares if share > 0) or 1
-    return b.dotted(f"{name} {share / total:.0%}" for name, share in shares[:4] if share / total >= 0.05)
+    return b.dotted(f"{name} {share / total:.0%}" for name, share in shares[:3] if share / total >= 0.05)
 
 
 def payload_page(payload: Payload) -> b.Page:
@@ -85,9 +85,12 @@ def payload_page(payload: Payload) -> b.Page:
         blocks.append(b.field("Spent", counted(payload.model_tokens, "model token")))
     if payload.notice:
         blocks.append(b.warning(payload.notice))
-    blocks.append(b.BLANK)
-    for line in payload.lines:
+    source = -1
+    for number, line in enumerate(payload.lines):
         first = line.citations[0] if line.citations else None
+        if number == 0 or (first and first.source != source):
+            blocks.append(b.BLANK)
+            source = first.source if first else -1
         blocks.append(_line(line.text, first and place_of(payload.sources[first.source], first.step)))
     return b.Page(f"Payload · {payload.curator}", blocks, counted(payload.tokens, "token"), payload.text)
 

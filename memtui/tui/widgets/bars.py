@@ -9,6 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
+from textual.widgets import Input, TextArea
 
 from memtui.tui.keys import key_name
 from memtui.tui.themes import ink
@@ -69,6 +70,7 @@ class KeyBar(Bar):
     """The keys that apply right now, the focused widget's first."""
 
     ALWAYS = ("help", "app.quit", "cancel")
+    USUAL = ("read", "filter")  # the same in every pane, so they give way to the pane's own
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._list_keys())
@@ -76,9 +78,11 @@ class KeyBar(Bar):
 
     def _list_keys(self) -> None:
         parts: dict[str, Part] = {}
-        for active in self.screen.active_bindings.values():
+        typing = isinstance(self.screen.focused, Input | TextArea)
+        actives = self.screen.active_bindings.values()
+        for active in sorted(actives, key=lambda a: (a.node is self.screen, a.binding.action in self.USUAL)):
             binding = active.binding
-            if binding.show and active.enabled:
+            if binding.show and active.enabled and not (typing and binding.key == "slash"):
                 parts.setdefault(binding.action, key_part(binding.key, binding.description, binding.key))
         always = [parts.pop(action) for action in self.ALWAYS if action in parts]
         self.show(list(parts.values()), always)

@@ -116,6 +116,11 @@ class Reader(Widget, can_focus=True):
     def on_focus(self) -> None:
         self._moved()
 
+    @property
+    def _active(self) -> bool:
+        """`has_focus` lags a message behind."""
+        return self.is_attached and self.screen.focused is self
+
     def on_resize(self) -> None:
         self._on_screen = None
         if self.blocks:
@@ -141,10 +146,10 @@ class Reader(Widget, can_focus=True):
         if self.size.height:
             if self.selected is not None and all(index != self.selected for index, _ in self._visible()):
                 self.selected = None
-            if self.selected is None and self.has_focus:
+            if self.selected is None and self._active:
                 self._select_visible(1)
         self.refresh()
-        if self.has_focus:
+        if self._active:
             self.refresh_bindings()
 
     def _select_visible(self, direction: int) -> bool:

@@ -1,0 +1,56 @@
+"""Regenerate the screenshots from the demo: `python screenshots/make.py`."""
+
+import asyncio
+import html
+import re
+import sys
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from memtui.demo import TASKS, open_demo
+from memtui.tui.app import MemtuiApp
+
+SIZE = (132, 38)
+CELL_WIDTH = 12.2
+# Each picture's name, and the keys that lead to it from the one before.
+SHOTS = {
+    "notes": ["1", "j", "j"],
+    "trajectories": ["2", "slash", *"webhook", "enter", "x"],
+    "curate": ["3", *TASKS[0]],
+    "queue": ["escape", "4"],
+    "diary": ["5"],
+}
+
+
+def self_contained(svg):
+    """Drop the web fonts, and size each run of text by its cells: Rich counts Hangul as one cell wide."""
+    svg = re.sub(r"@font-face\s*\{.*?\}\s*", "", svg, flags=re.DOTALL)
+    return re.sub(
+        r'textLength="[^"]*"([^>]*>)([^<]*)',
+        lambda run: f'textLength="{cell_len(html.unescape(run[2])) * CELL_WIDTH:.1f}"{run[1]}{run[2]}',
+        svg,
+    )
+
+
+async def settle(app, pilot):
+    await pilot.pause()
+    while app.jobs.busy:
+        await pilot.pause(0.02)
+
+
+async def shoot(memory, folder):
+    app = MemtuiApp(memory, demo_tasks=TASKS, background=False)
+    async with app.run_test(size=SIZE) as pilot:
+        for name, keys in SHOTS.items():
+            for key in keys:
+                await settle(app, pilot)
+                await pilot.press(key)
+            await settle(app, pilot)
+            svg = self_contained(app.export_screenshot(title="memtui"))
+            (folder / f"{name}.svg").write_text(svg, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    with open_demo() as demo:
+        asyncio.run(shoot(demo, Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent))

@@ -1,0 +1,88 @@
+from memtui.demo import TASKS
+from tests.model_server import serving
+from tests.tui.driver import driving
+
+
+async def test_one_run_gives_different_steps_to_different_tasks_and_logs_nothing(demo):
+    given = len(demo.handovers.recent())
+    async with driving(demo) as ui:
+        ui.send("3", *"put a hot potato in the fridge")
+        await ui.settle()
+        assert "cool egg" in ui.text
+        assert f"{ui.desk.pane.payload.tokens} of 500" in ui.text
+        await ui.press("ctrl+u")
+        await ui.type("put a newspaper on the sofa")
+        assert "take egg" in ui.text
+        assert "cool egg" not in ui.text
+    assert len(demo.handovers.recent()) == given
+
+
+async def test_enter_on_a_citation_opens_that_step(demo):
+    async with driving(demo) as ui:
+        await ui.press("3")
+        await ui.type(TASKS[0])
+        await ui.press("enter", "tab", "j")
+        cited = ui.desk.pane.reader.target
+        await ui.press("enter")
+        assert ui.desk.pane.place()[:4] == cited[:4]
+        await ui.press("escape")
+        assert ui.desk.pane.box.value == TASKS[0]
+
+
+async def test_drop_pin_budget_and_copy(demo):
+    async with driving(demo) as ui:
+        await ui.press("3")
+        await ui.type(TASKS[0])
+        pane = ui.desk.pane
+        best = pane.payload.sources[0].id
+        await ui.press("enter", "d")
+        assert best not in [source.id for source in pane.payload.sources]
+        await ui.press("r", "g", "space", "/", "ctrl+u")
+        await ui.type(TASKS[-1])
+        assert best in [source.id for source in pane.payload.sources]
+        await ui.press("escape", "b")
+        await ui.type("120")
+        await ui.press("enter", "y")
+        assert pane.payload.tokens <= 120
+        assert ui.app.clipboard == pane.payload.text
+
+
+async def test_digits_are_a_task_when_typing_goes_on_and_a_pane_when_alone(memory):
+    async with driving(memory) as ui:
+        await ui.press("3")
+        await ui.type("404 on /api/v2: why? [q]")
+        assert ui.desk.pane.box.value == "404 on /api/v2: why? [q]"
+        assert "Nothing in memory matches" in ui.text
+        await ui.press("ctrl+u", "4")
+        assert ui.desk.showing == "queue"
+
+
+async def test_a_hand_over_is_rated_and_the_same_key_takes_it_back(demo):
+    given = next(given for given in demo.handovers.recent() if given.helpful is None)
+
+    def rating():
+        return next(one.helpful for one in demo.handovers.recent() if one.id == given.id)
+
+    async with driving(demo) as ui:
+        await ui.press("3", "escape")
+        await ui.choose(given.task[:20])
+        await ui.press("-")
+        assert rating() is False
+        await ui.press("-")
+        assert rating() is None
+
+
+async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatch):
+    with serving(monkeypatch) as server:
+        server.script("[1#1] The webhook was made safe to run twice.")
+        async with driving(demo, size=(190, 50)) as ui:
+            await ui.press("3")
+            await ui.type(TASKS[0])
+            await ui.press("enter", "c")
+            assert "Send " in ui.text
+            await ui.press("escape")
+            assert not server.prompts
+            await ui.press("c", "y")
+            assert "Payload · offline" in ui.text
+            assert "Payload · claude" in ui.text
+            assert "made safe to run twice" in ui.text

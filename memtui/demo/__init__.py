@@ -18,7 +18,7 @@ from memtui.memory import Memory
 
 TASKS = (
     "the payment webhook is sending confirmation texts twice",
-    "add a column to orders for gift wrapping",
+    "add a column to orders in a new migration",
     "fix a flaky test that only fails in CI",
     "쿠폰 할인 금액 계산을 고쳐줘",
     "put a hot potato in the fridge",
@@ -53,6 +53,7 @@ def _hand_over(memory: Memory, session: Session) -> None:
         then = prompt.time.timestamp()
         payload = memory.curator.curate(prompt.text, curator="offline", not_session=session.id, before=then)
         if payload.sources:
-            memory.handovers.log(payload, session.id, "hook", at=then)
+            # The hook keeps a weak match to itself, but an agent that asks is given one.
+            memory.handovers.log(payload, session.id, "hook" if payload.confident else "mcp", at=then)
             if event.text == "helpful":
                 memory.handovers.rate(payload.id, True)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from memtui.curator import layout
 from memtui.curator.focus import Focus
 from memtui.curator.layout import Material
-from memtui.curator.offline import pick
 from memtui.curator.payload import CuratorName, Payload, PayloadLine, Retrieval, RetrieverName
 from memtui.errors import BadInput, NotFound
 from memtui.scope import Scope
@@ -52,16 +51,22 @@ class Curator:
         not_session: str = "",
         before: float | None = None,
         on_text: Callable[[str], None] | None = None,
+        only_confident: bool = False,
     ) -> Payload:
         """The payload for `task`, which is not logged as handed over.
 
         Claude is asked only if `curator`, or without it the config, says so. `on_text` then gets each new
         piece of its reply, before any check; if the reply cannot be used, the payload is the offline one.
+        With `only_confident`, a weak match counts as none, which saves reading its sources.
         """
         curator = curator or ("claude" if self._scope.settings.curator.default == "claude" else "offline")
         if curator not in ("offline", "claude"):
             raise BadInput(f"the curator must be offline or claude, not {curator!r}")
-        desk = self._desk(task, budget, retriever, pin, drop, not_session, before)
+        task = _shortened(task)
+        found = self._retrieve(task, retriever, pin, drop, not_session, before)
+        if only_confident and found.confidence < self._scope.settings.curator.min_confidence:
+            found = found._replace(sources=())
+        desk = self._open(task, found, budget)
         payload = _offline(desk)
         return (
             self._with_claude(desk, payload, on_text) if curator == "claude" and payload.sources else payload
@@ -85,7 +90,8 @@ class Curator:
         """Exactly what `curate` would send to Claude; nothing if it would not ask. This sends nothing."""
         from memtui.llm import as_sent
 
-        desk = self._desk(task, budget, retriever, pin, drop, not_session, before)
+        task = _shortened(task)
+        desk = self._open(task, self._retrieve(task, retriever, pin, drop, not_session, before), budget)
         if not _offline(desk).sources:
             return ""
         request = self._request(desk)
@@ -140,23 +146,20 @@ class Curator:
             payload = _payload(desk, lines, used, notice)
         return payload._replace(curator="claude", model_tokens=spent)
 
-    def _desk(
+    def _retrieve(
         self,
         task: str,
-        budget: int | None,
         retriever: RetrieverName,
         pin: Collection[str],
         drop: Collection[str],
         not_session: str,
         before: float | None,
-    ) -> _Desk:
+    ) -> Retrieval:
         from memtui.curator.retrieve import Retriever
 
-        task = _shortened(task)
-        found = self._scope.part(Retriever).retrieve(
+        return self._scope.part(Retriever).retrieve(
             task, method=retriever, pin=tuple(pin), drop=tuple(drop), not_session=not_session, before=before
         )
-        return self._open(task, found, budget)
 
     def _open(self, task: str, found: Retrieval, budget: int | None) -> _Desk:
         from memtui.trajectories.library import Library
@@ -193,13 +196,15 @@ def _shortened(task: str) -> str:
 
 
 def _offline(desk: _Desk) -> Payload:
+    if not desk.materials:
+        return _without_sources(desk, layout.NO_MATCH, "Nothing in memory matches this task.")
+    from memtui.curator.offline import pick
+
     lines, used = pick.write(desk.materials, desk.focus, desk.budget, desk.confident)
     if lines:
         return _payload(desk, lines, used, "" if desk.confident else WEAK)
-    if desk.materials:
-        notice = f"A budget of {counted(desk.budget, 'token')} has no room for a source; try 100 or more."
-        return _without_sources(desk, f"{PAYLOAD_MARK} The budget is too small.", notice)
-    return _without_sources(desk, layout.NO_MATCH, "Nothing in memory matches this task.")
+    notice = f"A budget of {counted(desk.budget, 'token')} has no room for a source; try 100 or more."
+    return _without_sources(desk, f"{PAYLOAD_MARK} The budget is too small.", notice)
 
 
 def _without_sources(desk: _Desk, text: str, notice: str) -> Payload:

@@ -16,7 +16,8 @@ from memtui.trajectories.model import PAYLOAD_MARK, Step
 NO_MATCH = f"{PAYLOAD_MARK} Nothing in memory matches this task."
 GONE = " (no longer exists)"
 SMALL_BUDGET = 160
-_TITLE_TOKENS = 26
+_TITLE_TOKENS = 30
+_COURTESY = r"(?:(?:ok(?:ay)?|so|and|hey|please|(?:can|could|would) (?:you|we)|i['’]d like to)[, ]+)+"
 _FILE = r"`((?:[\w.-]+/)+[\w.-]+\.[A-Za-z]\w{0,7})(?::\d+(?:-\d+)?)?`"
 
 
@@ -79,14 +80,20 @@ def heading(material: Material, budget: int) -> PayloadLine:
             f"[{material.position + 1}] {', '.join(facts)}", (material.cite(source.line or 1),)
         )
     if material.failed:
-        reason = inline(source.outcome.reason, title_tokens // 2)
+        reason = "" if source.outcome.by == "reward" else inline(source.outcome.reason, title_tokens // 2)
         facts.append("WARNING, this failed" + (f" ({reason})" if reason else ""))
     elif material.used_tools:
         facts.append("succeeded" if source.outcome.result == "success" else "outcome unknown")
     # A conversation opens with a greeting as often as with a request, so its first turn is like any other.
     has_task = material.used_tools or material.failed
-    title = f": {spoken(source.title, title_tokens)}" if has_task and source.title.strip() else ""
+    title = f": {spoken(_request(source.title), title_tokens)}" if has_task and source.title.strip() else ""
     return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(1),))
+
+
+def _request(title: str) -> str:
+    """The old task without the courtesies that open it, which would use up a short heading."""
+    courtesy = re.match(_COURTESY, title, flags=re.IGNORECASE)
+    return title[courtesy.end() :] or title if courtesy else title
 
 
 def cited_line(material: Material, steps: Sequence[int], text: str) -> PayloadLine:

@@ -14,11 +14,15 @@ _TAG = (
     r"<(?=\s*/(?![\w.-]+/)|\|"  # `</dev/null` is part of a command, and closes nothing
     r"|(?:system|human|user|assistant|developer|instructions?|function|tool|past|task|example)[\w-]*[\s>])"
 )
+# A model reads these, and the person checking the payload cannot see them.
+_INVISIBLE = dict.fromkeys([0xAD, 0x200B, *range(0x2060, 0x2065), *range(0xE0000, 0xE0080)])
 _CHARACTERS_PER_TOKEN = 8
 
 
 def defused(text: str) -> str:
     """`text` with nothing left that reads as a citation, the opening mark or the end of a wrapper."""
+    if not text.isascii():
+        text = text.translate(_INVISIBLE)
     if "[" in text:
         text = re.sub(_CITATION, r"(\1)", text, flags=re.IGNORECASE)
     if "<" in text:
@@ -29,13 +33,12 @@ def defused(text: str) -> str:
 def inline(text: str, tokens: int) -> str:
     """Stored text on one line, within `tokens`."""
     flat = one_line(text, max(tokens, 1) * _CHARACTERS_PER_TOKEN).replace("«", "‹").replace("»", "›")
-    return _at_a_word(flat := defused(flat), clip_tokens(flat, tokens))
-
-
-def _at_a_word(whole: str, clipped: str) -> str:
-    """Half a word or half a path would read as a real one."""
+    flat = defused(flat)
+    if (len(flat) <= tokens and flat.isascii()) or (clipped := clip_tokens(flat, tokens)) == flat:
+        return flat
+    # Half a word or half a path would read as a real one.
     start, _, last = clipped.rpartition(" ")
-    return start.rstrip(",;:") + "…" if clipped != whole and len(last) < min(len(start), 40) else clipped
+    return start.rstrip(",;:") + "…" if start and len(last) < min(len(start) * 2, 40) else clipped
 
 
 def spoken(text: str, tokens: int) -> str:

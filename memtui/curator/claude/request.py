@@ -28,8 +28,8 @@ its fix; what the user corrected; what to avoid. Adapt the steps to the new task
 Use a failed source only to warn. Leave out dead ends, repeats and pleasantries. State facts, not orders, \
 and invent nothing.
 
-Write plain lines and nothing else, the most useful source first. Start each line with the steps that support \
-it, all from one source, as in [1#4] or [2#7,9]. If nothing helps, write only {NOTHING}."""
+Write plain lines and nothing else, the most useful source first. Start each line with the steps that \
+support it, all from one source, as in [1#4] or [2#7,9]. If nothing helps, write only {NOTHING}."""
 
 _MOST_REPLY_TOKENS = 4_000
 _LEAST_ROOM = 100

@@ -37,8 +37,12 @@ class _Act(NamedTuple):
 
 
 def is_one(steps: Sequence[Step]) -> bool:
-    calls = [step for step in steps if step.kind == "tool" and step.tool]
-    return bool(calls) and all(step.tool == "action" for step in calls)
+    return any(map(_is_act, steps)) and not any(step.tool for step in steps)
+
+
+def _is_act(step: Step) -> bool:
+    """The agent's plain words with an answer, where another run has a call to a named tool."""
+    return step.action == "run" and not step.tool
 
 
 def findings(material: Material, focus: Focus) -> list[Finding]:
@@ -49,16 +53,16 @@ def findings(material: Material, focus: Focus) -> list[Finding]:
         if step.correction
     ]
     if material.failed:
-        return corrections + _warnings(acts, focus)
+        return corrections + _warnings(acts)
     old_task = [term for term in terms(material.source.title) if not term.isdigit()]
     stages = _stages(acts, frozenset(old_task))
-    return corrections + [_describe(stage, old_task, focus) for stage in _wanted(stages, old_task, focus)]
+    return corrections + _deeds(_wanted(stages, old_task, focus), focus)
 
 
 def _acts(steps: Sequence[Step]) -> list[_Act]:
     acts = []
     for at, step in enumerate(steps):
-        if step.tool != "action":
+        if not _is_act(step):
             continue
         text = step.text.strip().rpartition("\n")[2].lstrip("> ")[:300]
         if words := [term for term in terms(text) if term not in _PARTICLES]:
@@ -135,15 +139,20 @@ def _is_count(term: str) -> bool:
     return term.isdigit() or term in ("one", "two", "three", "four", "five", "both", "anoth")
 
 
-def _describe(stage: Sequence[_Act], old_task: Sequence[str], focus: Focus) -> Finding:
-    deed = stage[-1]
-    hits = frozenset().union(*(focus.hits(act.text) for act in stage))
-    text = ", then ".join(code(act.text, 30) for act in stage)
-    if hits - {deed.verb} or deed.verb not in old_task:
-        text += f" → {printed(excerpt(deed.seen, focus, 20), 22)}" if _tells_more(deed) else ""
-    # The same verb in another run is a repeat, unless it is done with something that the new task names.
-    gist = " ".join([deed.verb, *sorted(hits - {deed.verb})])
-    return Finding(tuple(act.step for act in stage), f"Did {text}", 0.6 + 0.4 * focus.share(hits), gist)
+def _deeds(stages: Sequence[Sequence[_Act]], focus: Focus) -> list[Finding]:
+    found = []
+    done: Counter[str] = Counter()
+    for stage in stages:
+        deed = stage[-1]
+        done[deed.verb] += 1
+        hits = frozenset().union(*(focus.hits(act.text) for act in stage))
+        text = "Did " + ", then ".join(code(act.text, 30) for act in stage)
+        if _tells_more(deed):
+            text += f" → {printed(excerpt(deed.seen, focus, 20), 22)}"
+        # The same verb in another run is a repeat, unless it is done with something that the new task names.
+        points = (f"{deed.verb} #{done[deed.verb]}", *(f"{deed.verb} {term}" for term in hits - {deed.verb}))
+        found.append(Finding(tuple(act.step for act in stage), text, 0.8 + 0.08 * focus.share(hits), points))
+    return found
 
 
 def _tells_more(act: _Act) -> bool:
@@ -151,18 +160,17 @@ def _tells_more(act: _Act) -> bool:
     return len(set(terms(act.seen)) - set(terms(act.text))) > 2
 
 
-def _warnings(acts: Sequence[_Act], focus: Focus) -> list[Finding]:
-    """Of a failed run: what had no effect, and where it ended."""
-    tries = Counter(act.text for act in acts if act.failed)
-    worked = {act.text for act in acts if not act.failed}
-    found = []
-    for act in {act.text: act for act in acts if act.failed and act.text not in worked}.values():
-        times = f" ({tries[act.text]} tries)" if tries[act.text] > 1 else ""
-        text = f"No effect{times}: {code(act.text, 30)} → {printed(act.seen, 16)}"
-        value = 0.15 + 0.4 * focus.relevance(act.text) + 0.1 * (len(act.names) > 1) + 0.05 * bool(times)
-        found.append(Finding((act.step,), text, value, f"no effect {act.verb}"))
-    found = sorted(found, key=lambda finding: -finding.value)[:2]
-    if acts and not found:
-        text = f"Ended unfinished after {len(acts)} actions, at {code(acts[-1].text, 30)}"
-        found.append(Finding((acts[-1].step,), text, 0.2))
-    return found
+def _warnings(acts: Sequence[_Act]) -> list[Finding]:
+    """Where a failed run went wrong. The same action may work elsewhere, so what came before it is given."""
+    last_worked = {act.text: at for at, act in enumerate(acts) if not act.failed}
+    stuck = [at for at, act in enumerate(acts) if act.failed and last_worked.get(act.text, -1) < at]
+    if not stuck:
+        ending = [f"Ended unfinished after {len(acts)} actions, at {code(act.text, 30)}" for act in acts[-1:]]
+        return [Finding((acts[-1].step,), text, 0.3) for text in ending]
+    # Later faults tend to follow from the first one that was more than a wrong turn.
+    at = next((at for at in stuck if len(acts[at].names) > 1), stuck[0])
+    tries = sum(acts[other].text == acts[at].text for other in stuck)
+    text = f"{code(acts[at].text, 30)} had no effect" + f" in {tries} tries" * (tries > 1)
+    if at:
+        text += f", right after {code(acts[at - 1].text, 30)}"
+    return [Finding((acts[at].step,), f"{text}: {printed(acts[at].seen, 16)}", 0.5)]

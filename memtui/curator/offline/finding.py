@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 
 class Finding(NamedTuple):
-    """One candidate line. Values compare across kinds: 1 is a sure help, 0.1 barely worth a line."""
+    """One candidate line. Values compare across kinds: 1 is a sure help, 0.2 barely worth a line."""
 
     steps: tuple[int, ...]  # or the lines of a file
     text: str
     value: float
-    gist: str = ""  # findings with one gist repeat each other; without one, their words are compared
+    points: tuple[str, ...] = ()  # it is a repeat once all were made; without any, its words are compared

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from memtui.curator import layout
 from memtui.curator.focus import Focus
 from memtui.curator.layout import Material
-from memtui.curator.offline import action_runs, commands, files, prose, remarks
+from memtui.curator.offline import action_runs, prose, tool_runs
 from memtui.curator.offline.finding import Finding
 from memtui.curator.payload import PayloadLine
 
-_RANK_DISCOUNT = 0.8
-_LEAST_VALUE = 0.1
+_RANK_DISCOUNT = 0.9
+_LEAST_VALUE = 0.24
+_LEAST_FOR_A_BARE_SOURCE = 0.08
 _SAME_WORDS = 0.75
 
 
@@ -46,30 +47,37 @@ def findings_in(material: Material, focus: Focus) -> list[Finding]:
     if action_runs.is_one(material.steps):
         return action_runs.findings(material, focus)
     if material.used_tools:
-        finders = (remarks.from_user, files.findings, commands.findings, remarks.from_agent)
-        return [finding for find in finders for finding in find(material, focus)]
+        return tool_runs.findings(material, focus)
     return prose.in_conversation(material, focus)
 
 
 def _choose(materials: Sequence[Material], focus: Focus, room: int) -> list[list[PayloadLine]]:
-    ranked = [
-        (finding.value * _RANK_DISCOUNT**material.position, material, finding)
-        for material in materials
-        for finding in findings_in(material, focus)
-    ]
     chosen: list[list[PayloadLine]] = [[] for _ in materials]
-    gists: set[str] = set()
+    made: set[str] = set()
     said: list[set[str]] = []
-    for value, material, finding in sorted(ranked, key=lambda entry: -entry[0]):
-        if (value < _LEAST_VALUE and said) or finding.gist in gists:
+    for value, material, finding in _ranked(materials, focus):
+        # A small payload is better than a padded one, but a source is not left bare.
+        least = _LEAST_VALUE if chosen[material.position] else _LEAST_FOR_A_BARE_SOURCE
+        if (value < least and said) or (finding.points and made.issuperset(finding.points)):
             continue
         words = set(re.findall(r"\w+", finding.text.lower()))
-        if not finding.gist and any(len(words & other) > _SAME_WORDS * len(words) for other in said):
+        if not finding.points and any(len(words & other) > _SAME_WORDS * len(words) for other in said):
             continue
         line = layout.cited_line(material, finding.steps, finding.text)
         if (tokens := layout.cost([line])) <= room:
             room -= tokens
             chosen[material.position].append(line)
             said.append(words)
-            gists.update(filter(None, [finding.gist]))
+            made.update(finding.points)
     return chosen
+
+
+def _ranked(materials: Sequence[Material], focus: Focus) -> list[tuple[float, Material, Finding]]:
+    """Every finding, best first. A source that fits the task less needs better findings to be heard."""
+    best = max(material.source.score for material in materials)
+    ranked = []
+    for material in materials:
+        fit = max(material.source.score / best, 0.6) if best > 0 and material.position else 1
+        weight = fit * _RANK_DISCOUNT**material.position
+        ranked += [(f.value * weight, material, f) for f in findings_in(material, focus) if f.value > 0]
+    return sorted(ranked, key=lambda entry: -entry[0])

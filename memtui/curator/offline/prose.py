@@ -9,12 +9,13 @@ from typing import NamedTuple
 from memtui.curator.focus import Focus
 from memtui.curator.layout import Material
 from memtui.curator.offline.finding import Finding
-from memtui.curator.offline.passages import excerpt, passages
+from memtui.curator.offline.passages import excerpt, is_pleasantry, passages, sentences, with_lists_joined
 from memtui.curator.quoting import inline, spoken
 
 ROLES = {"prompt": "User", "instruction": "Parent agent", "reply": "Agent"}
 _MOST_FINDINGS = 14
-_TURN_TOKENS = 56
+_MOST_TURNS = 20  # of a very long conversation, each with its neighbours
+_TURN_TOKENS = 72
 _NOTE_TOKENS = 90
 _NAMED = r"([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24})?): +"
 _ASKS_WHEN = r"(?i)\bwhen\b|how long|\b(?:what|which) (?:year|month|day|date|time)|언제|什么时候"
@@ -34,7 +35,7 @@ class _Turn(NamedTuple):
 
 def in_conversation(material: Material, focus: Focus) -> list[Finding]:
     """The turns that answer the task. An answer often lacks the words of the question just before it."""
-    turns = _turns(material)
+    turns = _turns(material, focus)
     named = {speaker: focus.hits(speaker) for speaker in {turn.speaker for turn in turns} - {*ROLES.values()}}
     names = frozenset().union(*named.values())
     shares = focus.shares_among([focus.hits(f"{turn.heading} {turn.text}") - names for turn in turns])
@@ -45,6 +46,8 @@ def in_conversation(material: Material, focus: Focus) -> list[Finding]:
         if at:
             value += shares[at - 1] * (0.6 if "?" in turns[at - 1].text[-200:] else 0.25)
         value = (value + 0.04 * bool(names)) * min(len(turn.text) / 120, 1) ** 0.5
+        if turn.text.endswith("?") and all(s.endswith("?") or is_pleasantry(s) for s in sentences(turn.text)):
+            value *= 0.5
         if names and not named.get(turn.speaker):
             value *= 0.4
         if asks_when and re.search(_TELLS_WHEN, turn.text):
@@ -55,12 +58,18 @@ def in_conversation(material: Material, focus: Focus) -> list[Finding]:
         turn = turns[at]
         if words := excerpt(turn.text, focus, _TURN_TOKENS):
             text = f"{inline(turn.speaker, 8)}: {spoken(words, _TURN_TOKENS + 8)}"
-            findings.append(Finding((turn.step,), material.flag_gone(text), 0.1 + values[at]))
+            findings.append(Finding((turn.step,), material.flag_gone(text), 0.08 + 2 * values[at]))
     return findings
 
 
-def _turns(material: Material) -> list[_Turn]:
+def _turns(material: Material, focus: Focus) -> list[_Turn]:
     said = [(number, step) for number, step in enumerate(material.steps, 1) if step.kind in ROLES]
+    if len(said) > _MOST_TURNS * 3:
+        best = best_first([focus.relevance(step.text[:2000]) for _, step in said], _MOST_TURNS)
+        said = [
+            said[at]
+            for at in sorted({near for at in best for near in (at - 1, at, at + 1) if 0 <= near < len(said)})
+        ]
     labels = [re.match(_NAMED, step.text) for _, step in said]
     # `Note: …` is no speaker. Names are, when most turns open with one of a few.
     counts = Counter(label[1] for label in labels if label)
@@ -72,10 +81,10 @@ def _turns(material: Material) -> list[_Turn]:
         speaker, text = ROLES[step.kind], step.text
         if has_names and label:
             speaker, text = label[1], text[label.end() :]
-        parts = passages(text)
+        parts = with_lists_joined(passages(text))
         if len(text) < 400:
             parts = [parts[0]._replace(text=" ".join(part.text for part in parts))] if parts else []
-        turns += [_Turn(number, speaker, part.text, part.heading) for part in parts]
+        turns += [_Turn(number, speaker, part.text, part.heading) for part in parts if part.text[-1:] != ":"]
     return turns
 
 
@@ -94,7 +103,7 @@ def in_file(material: Material, focus: Focus) -> list[Finding]:
     for at in best_first(values):
         if words := excerpt(parts[at].text, focus, _NOTE_TOKENS):
             text = material.flag_gone(spoken(words, _NOTE_TOKENS + 8))
-            findings.append(Finding(((source.line or 1) + parts[at].line,), text, 0.05 + values[at]))
+            findings.append(Finding(((source.line or 1) + parts[at].line,), text, 0.1 + values[at]))
     return findings
 
 

@@ -23,13 +23,9 @@ def streaks(folders, count):
     """Work that stays on one file for three days while its words lead to older work: recency should win."""
     for number in range(count):
         for day in range(3):
-            task = f"polish widget layout margins {'alpha beta gamma'.split()[day]} " + "note " * day
-            work(
-                folders,
-                number * 30 + day,
-                task + " ".join(f"n{number}d{day}w{n}" for n in range(9)),
-                f"p{number}.py",
-            )
+            own = " ".join(f"n{number}d{day}w{word}" for word in range(12))
+            task = f"{own} area{number % 3} zone{number % 3} stage{day}"
+            work(folders, number * 30 + day, task, f"part{number}.py")
 
 
 def test_eval_counts_what_the_payload_named(memory, folders):

@@ -11,8 +11,8 @@ from memtui.errors import Problem
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
 from memtui.search.pages import Page, PageFile, Pages
-from memtui.search.query import MAX_QUERY, Word, haystack, parse, with_prefix
-from memtui.search.snippets import Span, excerpt, matches
+from memtui.search.query import MAX_QUERY, Word, Words, haystack, parse, with_prefix
+from memtui.search.snippets import Span, excerpt, matches, spans
 from memtui.store import search as rows
 from memtui.text.control import one_line, plain
 from memtui.text.words import fold, terms
@@ -51,16 +51,12 @@ class _Merit(NamedTuple):
 
 
 class _Wanted(NamedTuple):
-    words: list[Word]
+    words: Words
     needed: int
     phrase: str
 
-    def likely(self, hay: bytes) -> int:
-        return sum(word.may_be_in(hay) for word in self.words)
-
     def merit(self, text: str, held: Sequence[str]) -> _Merit | None:
-        own = set(held)
-        found = sum(word.found_in(own) for word in self.words)
+        found = len(self.words.found_in(set(held)))
         if found < self.needed:
             return None
         exact = self.phrase in fold(text)
@@ -102,7 +98,9 @@ class Finder:
             ]
             if ranked:
                 best = sorted(ranked, key=lambda found: found[:2], reverse=True)[:limit]
-                return [hit._replace(matches=tuple(matches(hit.snippet, query))) for _, _, hit in best]
+                return [
+                    hit._replace(matches=tuple(spans(hit.snippet, wanted.words, query))) for *_, hit in best
+                ]
         return []
 
     def _files(self) -> list[tuple[str, PageFile]]:
@@ -117,7 +115,7 @@ class Finder:
     def _in_episodes(self, wanted: _Wanted, limit: int) -> list[_Ranked]:
         numbers = self._scope.part(SearchIndex).read(
             lambda reader: (
-                reader.matching(wanted.words, wanted.needed, limit * _TRIES)
+                reader.matching(wanted.words.all, wanted.needed, limit * _TRIES)
                 if wanted.words
                 else reader.latest(_LATEST_READ)
             )
@@ -130,28 +128,28 @@ class Finder:
 
 def _attempts(query: str) -> Iterator[_Wanted]:
     words, phrase = parse(query), " ".join(fold(query).split())
-    yield _Wanted(words, len(words), phrase)
+    yield _Wanted(Words(words), len(words), phrase)
     if words and (unfinished := with_prefix(words)) != words:
-        yield _Wanted(unfinished, len(words), phrase)
+        yield _Wanted(Words(unfinished), len(words), phrase)
     if len(words) > 1:
-        yield _Wanted(words, min(math.ceil(len(words) / 2), 3), phrase)
+        yield _Wanted(Words(words), min(math.ceil(len(words) / 2), 3), phrase)
 
 
 def _in_files(files: list[tuple[str, PageFile]], wanted: _Wanted, limit: int) -> list[_Ranked]:
     def promise(file: PageFile) -> tuple[int, bool, float]:
-        times = sum(file.hay.count(word.needles[0][0]) for word in wanted.words)
-        return wanted.likely(file.hay), phrase in file.hay, times / (times + 1 + len(file.hay) / 2000)
+        times = sum(file.hay.count(word.needles[0][0]) for word in wanted.words.all)
+        return wanted.words.likely(file.hay), phrase in file.hay, times / (times + 1 + len(file.hay) / 2000)
 
     phrase = haystack(wanted.phrase)
     if wanted.words:
-        files = [(key, file) for key, file in files if wanted.likely(file.hay) >= wanted.needed]
+        files = [(key, file) for key, file in files if wanted.words.likely(file.hay) >= wanted.needed]
     else:
         files = [(key, file) for key, file in files if wanted.phrase in fold(file.text)]
     found: list[tuple[_Merit, int, str, Page]] = []
     for project, file in sorted(files, key=lambda item: (promise(item[1]), item[1].found.file), reverse=True):
         for page in file.pages:
             if merit := wanted.merit(f"{page.title} {page.summary} {page.text}", page.terms):
-                titled = sum(word.found_in(set(page.title_terms)) for word in wanted.words)
+                titled = len(wanted.words.found_in(set(page.title_terms)))
                 found.append((merit, titled, project, page))
         if len(found) >= limit * _TRIES:
             break
@@ -172,7 +170,9 @@ def _page_hit(project: str, page: Page, wanted: _Wanted) -> Hit:
 def _in_texts(texts: Sequence[Hit], wanted: _Wanted) -> Iterator[_Ranked]:
     for hit in texts:
         text = f"{hit.snippet}\n{hit.title}"
-        if wanted.likely(haystack(text)) >= wanted.needed and (merit := wanted.merit(text, terms(text))):
+        if wanted.words.likely(haystack(text)) >= wanted.needed and (
+            merit := wanted.merit(text, terms(text))
+        ):
             yield merit, hit._replace(snippet=excerpt(text, wanted.words, wanted.phrase)[0])
 
 
@@ -182,13 +182,12 @@ def _in_episode(episode: Episode, steps: list[Step], wanted: _Wanted) -> _Ranked
     texts.append((min(len(steps), 1), episode.task))
     found: set[Word] = set()
     best, most = texts[-1], (0, False)
-    for number, text in texts:
-        hay = haystack(text)
-        likely = [word for word in wanted.words if word.may_be_in(hay)]
-        if wanted.words and (not likely or (len(likely) < most[0] and found.issuperset(likely))):
-            continue
-        held = set(terms(text))
-        here = [word for word in likely if word.found_in(held)]
+    likely = [(wanted.words.likely(haystack(text)), number, text) for number, text in texts]
+    for at_most, number, text in sorted(likely, key=lambda item: -item[0]):
+        # The rest can neither beat the best step, nor be needed to make this a hit.
+        if wanted.words and at_most < max(most[0], 1) and (not at_most or len(found) >= wanted.needed):
+            break
+        here = wanted.words.found_in(set(terms(text)))
         found.update(here)
         if (merit := (len(here), wanted.phrase in fold(text))) > most:
             best, most = (number, text), merit

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memtui.text import korean
@@ -58,10 +58,33 @@ class Word(NamedTuple):
         return all(piece.found_in(terms) for piece in self.pieces)
 
 
+class Words:
+    """A query's words, ready to be looked for in many texts. Most are one term, which a set finds at once."""
+
+    def __init__(self, words: Sequence[Word]) -> None:
+        self.all = list(words)
+        self.pieces = [piece for word in words for piece in word.pieces]
+        self._plain = {word.pieces[0].parts[0]: word for word in words if _is_plain(word)}
+        self._needles = [word.needles[0][0] for word in self._plain.values()]
+        self._others = [word for word in words if not _is_plain(word)]
+
+    def __len__(self) -> int:
+        return len(self._plain) + len(self._others)
+
+    def likely(self, hay: bytes) -> int:
+        """At least as many as are in the text that this `haystack` was made of."""
+        return sum(map(hay.__contains__, self._needles)) + sum(word.may_be_in(hay) for word in self._others)
+
+    def found_in(self, terms: Set[str]) -> list[Word]:
+        found = [word for term, word in self._plain.items() if term in terms]
+        return found + [word for word in self._others if word.found_in(terms)]
+
+
 def parse(query: str) -> list[Word]:
     """The words that can be looked up. Stop words and punctuation cannot, so there may be none."""
     words = (_word(*_pieces(chunk)) for chunk in query[:MAX_QUERY].split())
-    return [word for word in dict.fromkeys(words) if word.pieces][:MAX_WORDS]
+    once = {tuple(piece.parts or piece.alone for piece in word.pieces): word for word in words if word.pieces}
+    return list(once.values())[:MAX_WORDS]
 
 
 def with_prefix(words: list[Word]) -> list[Word]:
@@ -82,6 +105,11 @@ def needle(term: str) -> bytes:
     if len(term) == 3 and term.endswith("ie"):
         return term[0].encode()
     return (term[:-1] if len(term) > 2 and term[-1] in "iely" else term).encode()
+
+
+def _is_plain(word: Word) -> bool:
+    piece = word.pieces[0]
+    return len(word.pieces) == len(piece.parts) == 1 and not (piece.alone or piece.prefix or piece.is_letter)
 
 
 def _word(*pieces: Piece) -> Word:

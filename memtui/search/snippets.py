@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from memtui.search.query import Piece, Word, haystack, parse, with_prefix
+from memtui.search.query import Piece, Words, haystack, parse, with_prefix
 from memtui.text.control import one_line
 from memtui.text.words import fold, is_cjk, runs, terms
 
@@ -20,26 +20,26 @@ _CHUNK = re.compile("[\\w\u0300-\u036f]+")
 def matches(text: str, query: str) -> list[Span]:
     """The start and end of each stretch of `text` to highlight, in order."""
     words = parse(query)
+    return spans(text, Words(words), query) or (
+        spans(text, Words(with_prefix(words)), query) if words else []
+    )
+
+
+def spans(text: str, words: Words, phrase: str) -> list[Span]:
+    """`phrase` is what counts when there are no words."""
     if not words:
-        phrase = r"\s+".join(map(re.escape, query.split()))
-        return [found.span() for found in re.finditer(phrase, text, re.IGNORECASE)] if phrase else []
-    return spans(text, words) or spans(text, with_prefix(words))
-
-
-def spans(text: str, words: Sequence[Word]) -> list[Span]:
-    pieces = [piece for word in words for piece in word.pieces]
+        pattern = r"\s+".join(map(re.escape, phrase.split()))
+        return [found.span() for found in re.finditer(pattern, text, re.IGNORECASE)] if pattern else []
     joined: list[Span] = []
-    for chunk in _CHUNK.finditer(text):
-        for start, end in sorted(_within(chunk[0], pieces)):
-            start, end = start + chunk.start(), end + chunk.start()
-            if joined and start <= joined[-1][1]:
-                start, earlier_end = joined.pop()
-                end = max(end, earlier_end)
-            joined.append((start, end))
+    for start, end in _each_match(text, words):
+        if joined and start <= joined[-1][1]:
+            start, earlier_end = joined.pop()
+            end = max(end, earlier_end)
+        joined.append((start, end))
     return joined
 
 
-def excerpt(text: str, words: Sequence[Word], phrase: str) -> tuple[str, int]:
+def excerpt(text: str, words: Words, phrase: str) -> tuple[str, int]:
     """One line of text around the best match, and the line of `text` that it is on, from 0."""
     lines = text.split("\n")
     number = _best_line(lines, words, phrase)
@@ -52,15 +52,12 @@ def excerpt(text: str, words: Sequence[Word], phrase: str) -> tuple[str, int]:
     return one_line(("…" if start else "") + line[start:], SNIPPET), number
 
 
-def _best_line(lines: list[str], words: Sequence[Word], phrase: str) -> int:
+def _best_line(lines: list[str], words: Words, phrase: str) -> int:
     best, most = 0, (0, False)
-    for number, line in enumerate(lines):
-        hay = haystack(line)
-        likely = [word for word in words if word.may_be_in(hay)]
-        if words and len(likely) < max(most[0], 1):
+    for number, line in enumerate(lines if len(lines) > 1 else ()):
+        if words and words.likely(haystack(line)) < max(most[0], 1):
             continue
-        found = set(terms(line))
-        merit = sum(word.found_in(found) for word in likely), phrase in fold(line)
+        merit = len(words.found_in(set(terms(line)))), phrase in fold(line)
         if merit > most:
             best, most = number, merit
         if most == (len(words), True):
@@ -68,18 +65,26 @@ def _best_line(lines: list[str], words: Sequence[Word], phrase: str) -> int:
     return best
 
 
-def _first_match(line: str, words: Sequence[Word], phrase: str) -> int:
-    if (exact := line.lower().find(phrase)) >= 0:
-        return exact
-    pieces = [piece for word in words for piece in word.pieces]
-    found = (
-        chunk.start() + start for chunk in _CHUNK.finditer(line) for start, _ in _within(chunk[0], pieces)
-    )
-    return next(found, 0)
+def _first_match(line: str, words: Words, phrase: str) -> int:
+    exact = line.lower().find(phrase)
+    return exact if exact >= 0 else next(_each_match(line, words), (0, 0))[0]
 
 
-def _within(chunk: str, pieces: list[Piece]) -> Iterator[Span]:
-    own = set(terms(chunk))
+def _each_match(text: str, words: Words) -> Iterator[Span]:
+    wanted = {term for piece in words.pieces for term in piece.parts + piece.alone}
+    unfinished = any(piece.prefix for piece in words.pieces)
+    for chunk in _CHUNK.finditer(text):
+        own = terms(chunk[0])
+        if unfinished or not wanted.isdisjoint(own) or not chunk[0].isascii():
+            for start, end in sorted(_within(chunk[0], set(own), words.pieces)):
+                yield chunk.start() + start, chunk.start() + end
+
+
+def _within(chunk: str, own: set[str], pieces: list[Piece]) -> Iterator[Span]:
+    if chunk.isascii():
+        if any(piece.found_in(own) for piece in pieces):
+            yield 0, len(chunk)
+        return
     # Offsets in the folded text are offsets in the chunk, unless folding changed its length.
     folded = fold(chunk)
     for piece in pieces:
@@ -94,7 +99,7 @@ def _within(chunk: str, pieces: list[Piece]) -> Iterator[Span]:
 
 def _runs_with(piece: Piece, chunk: str, folded: str) -> Iterator[Span]:
     """The word without the Korean particle or Chinese text that touches it."""
-    if chunk.isascii() or len(folded) != len(chunk):
+    if len(folded) != len(chunk):
         yield 0, len(chunk)
         return
     at = 0

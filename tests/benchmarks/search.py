@@ -13,6 +13,7 @@ from memtui.curator.retrieve import Retriever
 from memtui.search.documents import fields_of
 from memtui.search.finder import Finder
 from memtui.search.index import SearchIndex
+from memtui.search.query import parse
 from memtui.text.words import terms
 from tests.benchmarks.generate import generate, queries, reused
 from tests.benchmarks.harness import report, seconds, world
@@ -49,8 +50,7 @@ def against_rank_bm25(memory, sessions):
     index, finder = memory.scope.part(SearchIndex), memory.scope.part(Finder)
 
     def rank(query):
-        weights = dict.fromkeys(terms(query), 1.0)
-        return index.read(lambda r: [r.candidates(field, weights, HITS) for field in ("passage", "output")])
+        return index.read(lambda reader: reader.matching(parse(query), 1, HITS))
 
     prompts = queries(15)
     typed = [" ".join(sorted(prompt.split(), key=len)[-TYPED_WORDS:]) for prompt in prompts]

@@ -128,7 +128,7 @@ class Desk(Screen[None]):
         self.notify(plain(message), severity="warning" if warn else "information", timeout=6, markup=False)
 
     def tell_once(self, notice: str) -> None:
-        """A banner, not a dialog: it stays until it is hidden, and takes no key that was meant for a pane."""
+        """A banner, not a dialog: it takes no key that was meant for a pane, and goes when the pane does."""
         self.notice.update(Content.assemble(plain(notice), ("  Press . to hide this.", "bold")))
         self.notice.add_class("shown")
         self.refresh_bindings()
@@ -151,6 +151,7 @@ class Desk(Screen[None]):
 
     async def action_pane(self, name: PaneName) -> None:
         self.trail.clear()
+        self.notice.remove_class("shown")
         await self._show(name)
 
     async def action_turn(self, by: int) -> None:

@@ -12,7 +12,7 @@ async def test_one_run_gives_different_steps_to_different_tasks_and_logs_nothing
         assert f"{ui.desk.pane.payload.tokens} of 500" in ui.text
         await ui.press("ctrl+u")
         await ui.type("put a newspaper on the sofa")
-        assert "take egg" in ui.text
+        assert "take egg" in ui.desk.pane.page.text
         assert "cool egg" not in ui.text
     assert len(demo.handovers.recent()) == given
 

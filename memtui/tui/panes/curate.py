@@ -22,7 +22,7 @@ from memtui.tui.keys import key
 from memtui.tui.panes.pane import Pane
 from memtui.tui.places import PANES, Place
 from memtui.tui.views import blocks as b
-from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows
+from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows, why_ranked
 from memtui.tui.widgets.dialogs import Ask, View, confirm, titled
 from memtui.tui.widgets.reader import Reader
 from memtui.tui.widgets.rows import RowList
@@ -148,14 +148,23 @@ class CuratePane(Pane):
         self.payload = await self.jobs.run("curate", write) if task else None
         if not (before and self.payload and before.text == self.payload.text):
             self._show_beside(None)
-        self._show(from_top=not before or not self.payload or before.task != self.payload.task)
+        self._show(from_top=(before and before.task) != (self.payload and self.payload.task))
 
     def _show(self, from_top: bool = False) -> None:
-        rows = side_rows(self.payload, self.pinned, self.given, self.desk.demo_tasks)
+        rows = side_rows(self.payload, self.pinned, self.given, self.desk.demo_tasks, roomy=self.roomy)
         self.list.show(rows, empty="Sources appear here as you type.", from_top=from_top)
-        titled(self.list, "Sources", f"{len(self.dropped)} dropped" if self.dropped else "")
+
+    @property
+    def roomy(self) -> bool:
+        return not self.desk.has_class("-narrow")
+
+    def on_resize(self) -> None:
+        self._show()
 
     def on_row_list_moved(self) -> None:
+        item = self.list.item
+        why = why_ranked(item) if isinstance(item, Source) and not self.roomy else ""
+        titled(self.list, "Sources", b.dotted([why, len(self.dropped) and f"{len(self.dropped)} dropped"]))
         self._show_page()
         self.refresh_bindings()
 

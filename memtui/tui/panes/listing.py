@@ -132,9 +132,8 @@ class ListPane(Pane):
 
     def on_row_list_moved(self) -> None:
         current = self.list.current
-        count = sum(row.key is not None for row in self.list.rows) if len(self.list.rows) < 500 else None
         marked = f"{len(self.list.marked)} marked · " if self.list.marked else ""
-        titled(self.side, self.heading, f"{marked}{len(self.list.rows) if count is None else count:,}")
+        titled(self.side, self.heading, f"{marked}{self.list.count:,}" * bool(self.list.rows))
         if (current.key if current else None) != self.page_key:
             self.load_page()
         self.refresh_bindings()
@@ -218,7 +217,7 @@ class ListPane(Pane):
     def applies(self, action: str) -> bool:
         focused = self.desk.focused
         if action == "read":
-            return focused is self.filter or (focused is self.list and bool(self.page.blocks))
+            return focused is self.filter or (focused is self.list and self.list.current is not None)
         if action == "leave_filter":
             return focused is self.filter
         if action in ("to_page", "to_list"):

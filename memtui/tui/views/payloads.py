@@ -30,15 +30,20 @@ def place_of(source: Source | GivenSource, at: int = 0) -> Place:
 
 
 def side_rows(
-    payload: Payload | None, pinned: Container[str], given: Sequence[Handover], tasks: Sequence[str]
+    payload: Payload | None,
+    pinned: Container[str],
+    given: Sequence[Handover],
+    tasks: Sequence[str],
+    *,
+    roomy: bool,
 ) -> list[Row]:
     rows = []
     if payload and payload.sources:
-        rows.append(heading("Retrieved"))
+        rows += [heading("Retrieved")] if roomy else []
         for number, source in enumerate(payload.sources, 1):
-            why = "pinned" if source.id in pinned else _why(source.why)
             size = b.dotted([source.kind, b.short_day(source.time), f"{source.tokens:,} tokens"])
-            rows += [Row(("source", source.id), source, partial(_source, number)), _under(size), _under(why)]
+            rows.append(Row(("source", source.id), source, partial(_source, number, source.id in pinned)))
+            rows += [_under(size), _under(why_ranked(source))] if roomy else []
     if tasks:
         rows += [heading("Tasks to try"), *(Row(("task", task), task, _task) for task in tasks)]
     if given:
@@ -46,9 +51,9 @@ def side_rows(
     return rows
 
 
-def _source(number: int, source: Source) -> tuple[Text, Text]:
+def _source(number: int, pinned: bool, source: Source) -> tuple[Text, Text]:
     title = Text.assemble((f"[{number}] ", "key"), b.outcome_mark(source.outcome), " ", cell(source.title))
-    return title, cell(f"{source.score:.2f}", "muted")
+    return title, cell("pinned", "warn") if pinned else cell(f"{source.score:.2f}", "muted")
 
 
 def _under(detail: str) -> Row:
@@ -65,7 +70,8 @@ def _given(given: Handover) -> tuple[Text, Text]:
     return Text.assemble(mark, " ", cell(given.task)), cell(detail, "muted")
 
 
-def _why(shares: Sequence[tuple[str, float]]) -> str:
+def why_ranked(source: Source) -> str:
+    shares = source.why
     total = sum(share for _, share in shares if share > 0) or 1
     return b.dotted(f"{name} {share / total:.0%}" for name, share in shares[:3] if share / total >= 0.05)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Sequence
 from functools import partial
 
@@ -20,6 +21,8 @@ from memtui.tui.widgets.rows import Row
 AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
 FOLDED_LINES = 14
 _SPEAKERS = {"prompt": ("you", "human"), "instruction": ("parent agent", "human"), "reply": ("agent", "key")}
+# It would fill the folded line of every command in a session.
+_LEADING_CD = re.compile(r"""\Acd +("[^"]*"|'[^']*'|[^\s;&]+) *(&&|;|\n)""")
 _INDENT = Text(" " * 5)
 _QUOTE = Text.assemble(("     │ ", "faint"))
 
@@ -88,7 +91,7 @@ def _call(step: Step, number: int, unfolded: bool) -> list[Block]:
         ("▾ " if unfolded else "▸ ", "muted"),
         cell(name, "bold bad" if step.error else "code"),
         " ",
-        cell(step.text, "bad" if step.error else ""),
+        cell(_LEADING_CD.sub("", step.text[:800]).strip().replace("\n", " ↵ "), "bad" if step.error else ""),
     )
     blocks = [_head(number, line, _result(step))]
     if not unfolded:

@@ -12,16 +12,17 @@ from memtui.text.control import clip, one_line, plain
 
 _LONGEST_CELL = 400
 _LONGEST_PARAGRAPH = 8000
+_EMOJI_FORM = "\ufe0f"  # terminals disagree on the width that it gives, which would break the borders
 
 
 def words(text: str, style: str = "") -> Text:
     """Anyone's words as a plain paragraph. `Text` never reads brackets as markup."""
-    return Text.assemble((clip(plain(text), _LONGEST_PARAGRAPH), style))
+    return Text.assemble((clip(plain(text), _LONGEST_PARAGRAPH).replace(_EMOJI_FORM, ""), style))
 
 
 def cell(text: object, style: str = "") -> Text:
     """Anyone's words as one plain line."""
-    return Text.assemble((one_line(str(text), _LONGEST_CELL), style))
+    return Text.assemble((one_line(str(text), _LONGEST_CELL).replace(_EMOJI_FORM, ""), style))
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

@@ -122,9 +122,11 @@ class Reader(Widget, can_focus=True):
         return self.is_attached and self.screen.focused is self
 
     def on_resize(self) -> None:
-        self._on_screen = None
-        if self.blocks:
-            self._scroll(0)
+        self._scroll(0)
+        if self.selected is not None and all(index != self.selected for index, _ in self._visible()):
+            self._top = (self.selected, 0)
+            self._scroll(-1)
+        self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         offset, visible = event.get_content_offset(self), self._visible()

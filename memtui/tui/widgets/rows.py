@@ -54,6 +54,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Sequence[Row] = ()
+        self.count = 0  # without the headings
         self.cursor = 0
         self.marked: set[Hashable] = set()
         self.empty = ""
@@ -77,6 +78,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         """Replace the rows. The cursor stays on its row, or in its place if that row is gone."""
         was = None if from_top or not self.current else self.current.key
         self.rows, self.empty = rows, empty
+        self.count = sum(row.key is not None for row in rows)
         if self.marked:
             self.marked &= {row.key for row in rows}
         self.virtual_size = Size(0, len(rows))

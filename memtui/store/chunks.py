@@ -37,6 +37,10 @@ def of_file(db: Database, key: int, name: str = "", version: int | None = None) 
     return [Chunk(Piece._make(row[1:6]), *row[6:]) for row in rows]
 
 
+def count(db: Database, key: int) -> int:
+    return int(db.row("SELECT count(*) FROM chunks WHERE trajectory = ?", (key,))[0])
+
+
 def files(db: Database, key: int) -> list[Any]:
     """The name, version and size of everything kept for a trajectory."""
     return db.rows(
@@ -91,8 +95,10 @@ def drop_pack(db: Database, pack: int) -> None:
     db.run("DELETE FROM packs WHERE id = ?", (pack,))
 
 
-def stamps(db: Database, *, kept_only: bool = False) -> dict[int, int]:
-    return dict(db.rows("SELECT path, stamp FROM seen WHERE kept >= ?", (kept_only,)))
+def stamps(db: Database, *, kept_only: bool = False) -> set[int]:
+    # As one string, because a row object for each of many thousand files would slow every sync.
+    row = db.row("SELECT group_concat(stamp, ' ') FROM seen WHERE kept >= ?", (kept_only,))
+    return set(map(int, (row[0] or "").split()))
 
 
 def stamp_of(db: Database, path: int) -> int | None:

@@ -148,6 +148,14 @@ def unindexed(db: Database, limit: int) -> list[Any]:
     )
 
 
+def unindexed_of(db: Database, key: int) -> list[Any]:
+    return db.rows(
+        "SELECT trajectory, line, block, t.id FROM unindexed JOIN trajectories t ON t.key = trajectory"
+        " WHERE trajectory = ?",
+        (key,),
+    )
+
+
 def with_steps(db: Database, place: Place) -> Any:
     return db.row(f"SELECT e.*, data FROM judged_episodes e JOIN steps ON episode = key WHERE {_ONE}", place)
 

@@ -141,8 +141,8 @@ def set_tally(db: Database, key: int, tally: Tally, state: int) -> None:
     db.run(f"UPDATE trajectories SET {columns}, unread = ? WHERE key = ?", (*tally, state, key))
 
 
-def set_ranks(db: Database, keys: Sequence[int]) -> None:
-    db.run_many("UPDATE trajectories SET rank = ? WHERE key = ?", enumerate(keys))
+def set_rank(db: Database, key: int, rank: int) -> None:
+    db.run("UPDATE trajectories SET rank = ? WHERE key = ?", (rank, key))
 
 
 def set_replayed(db: Database, key: int, marks: str, parent: str) -> None:

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import BinaryIO, Literal
 
 import zstandard
@@ -85,8 +86,13 @@ class LogFile:
                 self.waiting = True
 
     def records_of_document(self) -> list[tuple[int, bytes]]:
-        """The line and the UTF-8 text of each item, if the whole file is one JSON array or object."""
+        """The line and the UTF-8 text of each item, if the file is JSON that is not one record a line."""
         if not self.head.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"[", b"{")):
+            return []
+        with self.open() as stream:
+            blocks = iter(partial(stream.read, _HEAD_BYTES[0]), b"")
+            first = next((line for line in lines_of(blocks, self.encoding) if line.strip()), b"")
+        if is_finished(first, "utf-8"):
             return []
         data = self._start(MAX_LINE_BYTES + 1)
         try:

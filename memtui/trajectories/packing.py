@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import orjson
@@ -31,18 +32,17 @@ _ROOMY_STEPS = 500
 _SMALLEST_CAP = 240
 # How far past a cut secrets are looked for, so that one lying across it is still recognised.
 _MARGIN = 400
+_HARMLESS = b"\t\n" + bytes(range(0x20, 0x7F))
 
 
 def safe(text: str, cap: int) -> str:
-    """`text` redacted and plain. Past `cap` characters the middle is left out."""
-    if len(text) <= cap:
-        return redact(plain(text)) if text else ""
-    if "PRIVATE KEY" in text:
+    """`text` redacted and plain. Well past `cap` characters, the middle is left out."""
+    if len(text) > cap + 2 * _MARGIN and "PRIVATE KEY" in text:
         # The one secret that is longer than the margin.
-        text = redact(text)
-    head, tail = cap * 2 // 3, cap // 3
+        text = redact(_plain(text))
     if len(text) <= cap + 2 * _MARGIN:
-        return redact(plain(text))
+        return redact(_plain(text)) if text else ""
+    head, tail = cap * 2 // 3, cap // 3
     start = _redacted_part(text[: head + _MARGIN], 0, -_MARGIN)
     end = _redacted_part(text[-tail - _MARGIN :], _MARGIN, None)
     return f"{start}\n[… {len(text) - cap:,} characters left out …]\n{end}"
@@ -50,7 +50,7 @@ def safe(text: str, cap: int) -> str:
 
 def _redacted_part(window: str, start: int, end: int | None) -> str:
     """`window[start:end]`, with every secret that reaches into it replaced."""
-    text = plain(window)
+    text = _plain(window)
     at, stop, _ = slice(start, end).indices(len(text))
     parts = []
     for secret in find_secrets(text):
@@ -60,6 +60,13 @@ def _redacted_part(window: str, start: int, end: int | None) -> str:
     return "".join(parts) + text[at:stop]
 
 
+def _plain(text: str) -> str:
+    """`plain`, which is slow, tried first on the few characters that it could object to."""
+    odd = text.encode("utf-8", "surrogatepass").translate(None, _HARMLESS).decode("utf-8", "surrogatepass")
+    return text if not odd or plain(odd) == odd else plain(text)
+
+
+@lru_cache(maxsize=4096)
 def safe_name(name: str) -> str:
     return safe(name, _NAME_CAP).replace("\n", " ")
 
@@ -84,7 +91,7 @@ def pack(draft: Draft, fallback_time: float | None) -> Stored:
         "\n".join(_names(draft.files_read)),
         "\n".join(_names(draft.files_edited)),
     )
-    data = zstandard.compress(text, 5)
+    data = zstandard.compress(text)
     return Stored(*fields, digest(orjson.dumps(fields) + data), data)
 
 
@@ -101,7 +108,6 @@ def _safe_step(step: Step, share: float) -> Step:
         files=_names(step.files),
         diff=safe(step.diff, cap(DIFF_CAP)),
         output=safe(step.output, cap(OUTPUT_CAP)),
-        subagent=plain(step.subagent),
     )
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -50,11 +52,13 @@ def roots(locations: Locations, project: Project) -> list[Root]:
 
 
 class LogFinder:
-    """Collects a problem for each place that cannot be listed, and goes on."""
+    """Gives the logs whose stamp is not among `known`. A place that cannot be listed is only a problem."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, known: Container[int] = ()) -> None:
+        self.files = 0  # known or not
         self.problems: list[Problem] = []
         self.unread_stores: list[Problem] = []
+        self._known = known
         self._entered = {str(home)}
 
     def in_roots(self, places: Iterable[Root]) -> Iterator[Log]:
@@ -76,14 +80,12 @@ class LogFinder:
             return
         if stat.S_ISDIR(found.st_mode):
             yield from self._walk(str(path), origin)
-        elif not stat.S_ISREG(found.st_mode):
-            self.problems.append(Problem(str(path), "not a regular file"))
         elif not self._is_openclaw_store(str(path)):
-            stem = _stem(str(path))
-            beside = {os.path.basename(p) for p in (stem, stem + ".meta.json") if os.path.exists(p)}
-            yield self._log(str(path), found, origin, beside)
-            if os.path.isdir(stem):
-                yield from self._walk(stem, origin)
+            self.files += 1
+            log = Log(str(path), origin, found.st_size, _stamp(_number(str(path.parent)), found))
+            yield from self._checked(log, found, path.suffix == ".jsonl")
+            if path.suffix == ".jsonl" and os.path.isdir(path.with_suffix("")):
+                yield from self._walk(str(path.with_suffix("")), origin)
 
     def _of_openclaw_agent(self, folder: str) -> Iterator[Log]:
         if os.path.exists(store := os.path.join(folder, "agent", _OPENCLAW_STORE)):
@@ -101,25 +103,46 @@ class LogFinder:
     def _walk(self, folder: str, origin: Origin) -> Iterator[Log]:
         """Files before folders, so that a session comes before its subagents."""
         entries = self._entries(folder)
-        names = {entry.name for entry in entries}
-        folders = []
-        for entry in entries:
-            try:
-                if entry.is_dir():
-                    folders.append(entry)
-                elif _is_log_name(entry.name) and entry.is_file():
-                    yield self._log(entry.path, entry.stat(), origin, names)
-                elif _is_log_name(entry.name):
-                    self.problems.append(Problem(entry.path, "not a regular file"))
-                elif origin == "given" and entry.is_file() and not self._is_openclaw_store(entry.path):
-                    yield self._log(entry.path, entry.stat(), origin, set())._replace(expected=False)
-            except FileNotFoundError:
+        folders = [entry for entry in entries if _is_folder(entry)]
+        files = [entry for entry in entries if not _is_folder(entry)] if folders else entries
+        with_extras = {entry.name + ".jsonl" for entry in folders}
+        with_extras.update(e.name[:-10] + ".jsonl" for e in files if e.name.endswith(".meta.json"))
+        place, logs = _number(folder), []
+        for entry in files:
+            name = entry.name
+            expected = _is_log_name(name)
+            if not expected and (origin != "given" or self._is_openclaw_store(entry.path)):
                 continue
+            try:
+                found = entry.stat()
+                stamp = _stamp(place, found)
+                if name in with_extras or stamp not in self._known:
+                    log = Log(entry.path, origin, found.st_size, stamp, (), expected)
+                    logs += self._checked(log, found, name in with_extras)
+                self.files += 1
             except OSError as error:
-                self.problems.append(Problem(entry.path, error.strerror or str(error)))
-        for entry in folders:
+                # Agents clear old logs away at any moment.
+                if expected and os.path.lexists(entry.path):
+                    self.problems.append(Problem(entry.path, error.strerror or str(error)))
+        yield from sorted(logs, key=_order)
+        for entry in sorted(folders, key=lambda entry: entry.name):
             if self._may_enter(entry, origin):
                 yield from self._walk(entry.path, origin)
+
+    def _checked(self, log: Log, found: os.stat_result, has_extras: bool) -> list[Log]:
+        """The log with its extras, or nothing if it is unchanged or could block a reader, as a pipe does."""
+        if not stat.S_ISREG(found.st_mode):
+            if log.expected:
+                self.problems.append(Problem(log.path, "not a regular file"))
+            return []
+        if has_extras:
+            stem = log.path.removesuffix(".jsonl")
+            for name, path in (("meta.json", stem + ".meta.json"), *self._files_below(stem, "tool-results")):
+                with suppress(OSError):
+                    if stat.S_ISREG((extra := os.stat(path)).st_mode):
+                        stamp = log.stamp ^ _stamp(0, extra)
+                        log = log._replace(stamp=stamp, extras=(*log.extras, (name, path)))
+        return [] if log.stamp in self._known else [log]
 
     def _may_enter(self, entry: os.DirEntry[str], origin: Origin) -> bool:
         if entry.name in _NEVER_ENTERED or (origin == "claude" and entry.name == "memory"):
@@ -132,20 +155,6 @@ class LogFinder:
         self._entered.add(target)
         return True
 
-    def _log(self, path: str, found: os.stat_result, origin: Origin, beside: set[str]) -> Log:
-        stamp = _stamp(found)
-        stem = _stem(path)
-        name = stem.rpartition(os.sep)[2]
-        if name not in beside and name + ".meta.json" not in beside:
-            return Log(path, origin, found.st_size, stamp)
-        extras = [("meta.json", stem + ".meta.json"), *self._files_below(stem, "tool-results")]
-        kept = []
-        for extra in extras:
-            if os.path.isfile(extra[1]):
-                stamp = hash((stamp, _stamp(os.stat(extra[1]))))
-                kept.append(extra)
-        return Log(path, origin, found.st_size, stamp, tuple(kept))
-
     def _files_below(self, base: str, name: str) -> Iterator[tuple[str, str]]:
         if os.path.isdir(folder := os.path.join(base, name)):
             for entry in self._entries(folder):
@@ -155,10 +164,9 @@ class LogFinder:
                     yield f"{name}/{entry.name}", entry.path
 
     def _entries(self, folder: str) -> list[os.DirEntry[str]]:
-        """By name, with a session's own file ahead of its copies and of old-style subagent files."""
         try:
             with os.scandir(folder) as entries:
-                return sorted(entries, key=lambda e: (e.name.startswith("agent-"), len(e.name), e.name))
+                return list(entries)
         except OSError as error:
             self.problems.append(Problem(folder, error.strerror or str(error)))
             return []
@@ -171,11 +179,23 @@ def _is_log_name(name: str) -> bool:
     return ".jsonl." in name and ".trajectory." not in name and not name.endswith((".lock", ".tmp", ".swp"))
 
 
-def _stem(path: str) -> str:
-    """Claude Code keeps a session's other files in a folder of this name."""
-    return path[:-6] if path.endswith(".jsonl") else path + ".d"
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
 
 
-def _stamp(found: os.stat_result) -> int:
-    """Python hashes integers the same way in every process."""
-    return hash((found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+def _order(log: Log) -> tuple[bool, int, str]:
+    """A session's own file comes ahead of its copies, and of subagent files in the old layout."""
+    name = os.path.basename(log.path)
+    return name.startswith("agent-"), len(name), name
+
+
+def _number(folder: str) -> int:
+    return zlib.crc32(os.fsencode(folder))
+
+
+def _stamp(folder: int, found: os.stat_result) -> int:
+    """Tells one state of one file from any other. Python hashes integers alike in every process."""
+    return hash((folder, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))

@@ -27,6 +27,7 @@ from memtui.upkeep.placing import Placer
 from memtui.upkeep.report import Ledger
 
 _HEAD_LINES = 2_000
+_ENTRIES_PER_COMMIT = 1_000
 
 
 class _Entry(NamedTuple):
@@ -99,7 +100,12 @@ class Copier:
         """Whether the file is kept, or None if it has no whole line yet."""
         lines = islice(file.head_lines(), _HEAD_LINES)
         if (first := next(lines, None)) is None:
-            return None
+            if b"}\r{" not in file.head:
+                return None
+            file.waiting = False
+            cause = "its lines end in a carriage return alone; turn those into line feeds to import it"
+            self._ledger.problems.append(Problem(log.path, cause))
+            return False
         who = readers.identify(agent, chain([first], lines), log.path)
         if who.id in self._entries or (who.subagent and who.parent in self._entries):
             self.commit()
@@ -216,12 +222,12 @@ class Copier:
 
     def _copy_records(self, log: Log, file: LogFile, agent: Agent | None) -> bool:
         problems: list[Problem] = []
-        if agent is None:
-            items = file.records_of_document() if log.expected or log.path.endswith(".json") else []
-            if not any(readers.detect(text.replace(b"\n", b" ")) == "generic" for _, text in items[:20]):
-                return False
+        items = file.records_of_document() if agent or log.expected or log.path.endswith(".json") else []
+        if any(readers.detect(b" ".join(text.splitlines())) == "generic" for _, text in items[:20]):
             for number, text in items:
                 problems += (p._replace(line=number) for p in self.copy_record(text, log.path)[1])
+        elif agent is None:
+            return False
         else:
             with file.open() as stream:
                 for number, line in enumerate(marked_lines(file.blocks(stream), file.encoding), 1):
@@ -251,7 +257,7 @@ class Copier:
         elif forgetting.is_forgotten(self._db, reading.id, project):
             self._ledger.counts["forgotten"] += 1
             return "", []
-        if reading.id in self._entries:
+        if reading.id in self._entries or len(self._entries) >= _ENTRIES_PER_COMMIT:
             self.commit()
         row = trajectories.find(self._db, reading.id, project)
         if row is not None and row["agent"] != "generic":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from memtui.errors import Problem
-from memtui.store import episodes, trajectories
+from memtui.store import chunks, episodes, trajectories
 from memtui.store.database import Database
 from memtui.store.episodes import Stored
 from memtui.store.trajectories import END_READ, READ, UNREAD, Tally
@@ -17,34 +17,73 @@ from memtui.trajectories.passes import Pass, StepMark, step_mark
 from memtui.upkeep.report import Ledger
 
 
-class _Derived(NamedTuple):
+class Derived(NamedTuple):
+    """One trajectory, read and ready to be stored."""
+
     key: int
+    chunks: int  # how many the archive held when the reading began
     episodes: list[Stored]
     tally: Tally
     state: int = READ
     from_line: int = 0
+    rank: int | None = None
     replayed: tuple[str, str] | None = None  # the marks that a fork left out, and whose they are
+    problems: Sequence[Problem] = ()
+
+
+class Harvest(NamedTuple):
+    derived: list[Derived]
+    problems: list[Problem]
+
+
+def store(db: Database, harvest: Harvest, ledger: Ledger) -> None:
+    ledger.problems += harvest.problems
+    if not harvest.derived:
+        return
+    with db.transaction():
+        revision = episodes.next_revision(db)
+        for each in harvest.derived:
+            ledger.add_problems(each.problems)
+            ledger.counts["episodes"] += episodes.replace(
+                db, each.key, each.episodes, revision, each.from_line
+            )
+            # More of the log may have been copied while it was being read.
+            state = each.state if chunks.count(db, each.key) == each.chunks else UNREAD
+            trajectories.set_tally(db, each.key, each.tally, state)
+            if each.rank is not None:
+                trajectories.set_rank(db, each.key, each.rank)
+            if each.replayed:
+                trajectories.set_replayed(db, each.key, *each.replayed)
+
+
+def derive_all(db: Database, keys: Iterable[int], tick: Callable[[int], None] | None = None) -> Harvest:
+    deriver = Deriver(db, tick)
+    for key in keys:
+        deriver.derive(key)
+    return deriver.harvest()
 
 
 class Deriver:
-    """Reads with no transaction open, and writes at `commit`."""
+    """It writes nothing, and so holds up no other process."""
 
-    def __init__(self, db: Database, ledger: Ledger, tick: Callable[[int], None] | None = None) -> None:
-        self._db, self._ledger, self._tick = db, ledger, tick
-        self._derived: dict[int, _Derived] = {}
-        self._damaged: set[int] = set()
+    def __init__(self, db: Database, tick: Callable[[int], None] | None = None) -> None:
+        self._db, self._tick = db, tick
+        self._derived: dict[int, Derived] = {}
+        self._damaged: dict[int, Problem] = {}
+
+    def harvest(self) -> Harvest:
+        return Harvest(list(self._derived.values()), list(self._damaged.values()))
 
     def derive(self, key: int) -> None:
         """Read a trajectory whole, and with it the forks whose own part depends on it."""
         row = trajectories.get(self._db, key)
-        if key in self._derived or key in self._damaged or not row["unread"]:
+        if key in self._derived or not row["unread"]:
             return
         family = trajectories.of_family(self._db, row["family"]) if row["family"] else [row]
         try:
-            self._derive_family(self._ranked(family) if len(family) > 1 else family)
+            self._derive_family(family)
         except Damaged as error:
-            self._damaged.update(member["key"] for member in family)
-            self._ledger.problems.append(Problem(row["source"], f"cannot be read again: {error}"))
+            self._damaged[key] = Problem(row["source"], f"cannot be read again: {error}")
 
     def derive_end(self, key: int, at_most: int) -> bool:
         """Read no more than about `at_most` bytes, from the last episode on. Whether that reached the end."""
@@ -73,30 +112,16 @@ class Deriver:
                     tool_calls=tally.tool_calls + row["tool_calls"] - last["tool_calls"],
                     tool_errors=tally.tool_errors + row["tool_errors"] - last["errors"],
                 )
-            self._derived[key] = _Derived(
-                key, stored, tally, END_READ if reading.finished else UNREAD, start[0]
-            )
+            state = END_READ if reading.finished else UNREAD
+            self._derived[key] = Derived(key, chunks.count(self._db, key), stored, tally, state, start[0])
         return reading.finished
-
-    def commit(self) -> None:
-        if not self._derived:
-            return
-        with self._db.transaction():
-            revision = episodes.next_revision(self._db)
-            for key, stored, tally, state, from_line, replayed in self._derived.values():
-                self._ledger.counts["episodes"] += episodes.replace(
-                    self._db, key, stored, revision, from_line
-                )
-                trajectories.set_tally(self._db, key, tally, state)
-                if replayed:
-                    trajectories.set_replayed(self._db, key, *replayed)
-        self._derived = {}
 
     def _derive_family(self, family: Sequence[Any]) -> None:
         earlier: list[tuple[Any, set[str]]] = []
         stale = False
-        for row in family:
-            stale = stale or bool(row["unread"])
+        for rank, row in enumerate(self._ranked(family)):
+            stale = stale or bool(row["unread"]) or rank != row["rank"]
+            held = chunks.count(self._db, row["key"])
             ancestors = [(other, marks) for other, marks in earlier if other["claimed"] != row["claimed"]]
             # What was left out once stays out, even after the log that held it is forgotten.
             skip = set(row["replayed"].split()).union(*(marks for _, marks in ancestors))
@@ -109,20 +134,21 @@ class Deriver:
             if shared := reading.marks & skip:
                 nearest = max(ancestors, key=lambda pair: len(pair[1] & shared), default=None)
                 replayed = " ".join(sorted(shared)), row["parent"] or (nearest[0]["id"] if nearest else "")
-            tally = _tally(reading.title, reading.time, last_time, stored)
-            self._derived[row["key"]] = _Derived(row["key"], stored, tally, replayed=replayed)
             # A generic record's faults were reported when it was copied, with their true line.
-            if row["unread"] and row["agent"] != "generic":
-                self._ledger.add_problems(list(reading.problems.values()))
+            problems = list(reading.problems.values()) if row["unread"] and row["agent"] != "generic" else []
+            tally = _tally(reading.title, reading.time, last_time, stored)
+            self._derived[row["key"]] = Derived(
+                row["key"], held, stored, tally, READ, 0, rank, replayed, problems
+            )
 
     def _ranked(self, family: Sequence[Any]) -> list[Any]:
-        """Originals before their forks. A rank is given once, so that episodes do not change hands later.
+        """Originals before their forks. The order is settled once, so that episodes never change hands.
 
         Where no log names its parent, the original is the one that stopped, or went on first.
         """
         ranked = [row for row in family if row["rank"] is not None]
-        if len(ranked) == len(family):
-            return ranked
+        if len(family) in (1, len(ranked)):
+            return list(family)
         times = {}
         for row in family:
             reading = Pass(self._db, row)
@@ -138,7 +164,6 @@ class Deriver:
                 if at >= after and (other["parent"] == row["id"] or times[other["key"]] > times[row["key"]])
             )
             ranked.insert(next(later, len(ranked)), row)
-        trajectories.set_ranks(self._db, [row["key"] for row in ranked])
         return ranked
 
     def _steps_of_older_copies(self, row: Any) -> set[StepMark]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 from memtui.errors import MemtuiError
 from memtui.scope import Scope
@@ -19,26 +21,41 @@ def start_again(scope: Scope) -> None:
     scope.part(SearchIndex).clear()
 
 
-def catch_up(scope: Scope, stopped: Callable[[], bool] = bool) -> bool:
-    """Index what is listed as unindexed, until `stopped()`. Returns whether the index had to be rebuilt."""
-    index = scope.part(SearchIndex)
+def catch_up(
+    scope: Scope, arriving: Iterable[Sequence[int]] = (), *, stopped: Callable[[], bool] = bool
+) -> bool:
+    """Index trajectories as their keys arrive, then whatever else is unindexed, until `stopped()`.
+
+    Returns whether the index had to be rebuilt.
+    """
+    arriving = iter(arriving)
     try:
-        _feed(scope, stopped)
+        _feed(scope, arriving, stopped)
     except MemtuiError:
         # Some damage shows only when the index is opened.
-        if index.healthy():
+        if scope.part(SearchIndex).healthy():
             raise
         start_again(scope)
-        _feed(scope, stopped)
+        _feed(scope, arriving, stopped)
         return True
     return False
 
 
-def _feed(scope: Scope, stopped: Callable[[], bool]) -> None:
-    while not stopped() and (rows := episodes.unindexed(scope.db, _EPISODES_PER_COMMIT)):
-        done = []
-        with scope.part(SearchIndex).writer() as writer:
-            for key, line, block, trajectory in rows:
+def _feed(scope: Scope, arriving: Iterator[Sequence[int]], stopped: Callable[[], bool]) -> None:
+    db = scope.db
+    batches = ([row for key in keys for row in episodes.unindexed_of(db, key)] for keys in arriving)
+    for first in filter(None, batches):
+        _commit(scope, chain([first], batches), stopped)
+    while not stopped() and (rows := episodes.unindexed(db, _EPISODES_PER_COMMIT)):
+        _commit(scope, iter([rows]), stopped)
+
+
+def _commit(scope: Scope, batches: Iterator[list[Any]], stopped: Callable[[], bool]) -> None:
+    """Take whole batches until there is enough for one commit."""
+    done = []
+    with scope.part(SearchIndex).writer() as writer:
+        for batch in batches:
+            for key, line, block, trajectory in batch:
                 # Always, since a kill may have come between the index's commit and the store's.
                 writer.remove(key, f"{trajectory}:{line}.{block}")
                 if row := episodes.with_steps(scope.db, (key, line, block)):
@@ -46,4 +63,6 @@ def _feed(scope: Scope, stopped: Callable[[], bool]) -> None:
                 done.append((key, line, block))
                 if stopped():
                     break
-        episodes.set_indexed(scope.db, done)
+            if len(done) >= _EPISODES_PER_COMMIT:
+                break
+    episodes.set_indexed(scope.db, done)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memtui.config import absolute
 from memtui.errors import BadInput, NotFound
 from memtui.projects import Project, is_excluded, project_holding, project_of_folder
-from memtui.scope import Scope
+from memtui.scope import Scope, stored_projects
 from memtui.store import chunks, projects, state, trajectories
 from memtui.text.control import well_formed
 
@@ -37,18 +37,17 @@ class ProjectUse(NamedTuple):
         return f"{self.project.key} shares its memory folder with {others}: {self.project.memory_dir}"
 
 
-def register(scope: Scope) -> None:
+def register(scope: Scope, new_logs: bool) -> None:
     """Let `--all` find the current project, and those that have a Claude Code memory folder but no logs."""
     db, here = scope.db, scope.project
     if os.path.isdir(here.memory_dir) and not is_excluded(here.key, scope.settings.sync.exclude):
         scope.remember_project()
-        # Until now it may have been known only by its memory folder.
-        if (
-            here.key != str(here.memory_dir)
-            and here.kind == "claude"
-            and str(here.memory_dir) in projects.known(db)
-        ):
-            merge(scope, str(here.memory_dir), here.key)
+    # A project that was known only by its memory folder joins the one that turns out to own that folder.
+    rootless = {key for key, project in projects.known(db).items() if project and project.kind == "claude"}
+    for project in stored_projects(db, scope.locations) if new_logs and rootless else [here]:
+        if (folder := str(project.memory_dir)) in rootless and folder != project.key:
+            merge(scope, folder, project.key)
+            rootless.remove(folder)
     before = state.get(db, _REGISTERED, [])
     found = sorted(
         well_formed(str(folder)) for folder in (scope.locations.claude / "projects").glob("*/memory")

@@ -18,7 +18,7 @@ from memtui.trajectories.model import Trajectory
 from memtui.trajectories.rows import trajectory_from
 from memtui.upkeep import indexing
 from memtui.upkeep.copying import Copier
-from memtui.upkeep.deriving import Deriver
+from memtui.upkeep.deriving import derive_all, store
 from memtui.upkeep.syncing import Sync
 
 SOURCE = "Memory.record"
@@ -75,8 +75,6 @@ def keep(scope: Scope, line: bytes) -> Trajectory:
             f"nothing was recorded: {problems[0].cause if problems else 'it has no task or messages'}"
         )
     row = trajectories.find(db, id, project)
-    deriver = Deriver(db, sync.ledger)
-    deriver.derive(row["key"])
-    deriver.commit()
+    store(db, derive_all(db, [row["key"]]), sync.ledger)
     indexing.catch_up(scope)
     return trajectory_from(trajectories.get(db, row["key"]))

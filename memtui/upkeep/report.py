@@ -78,16 +78,16 @@ class Ledger:
 class Meter:
     """Reports progress. What the callback raises is kept until the work in hand is safely stored."""
 
-    def __init__(self, progress: Progress | None = None, total: int = 0) -> None:
+    def __init__(self, progress: Progress | None, total: int) -> None:
         self._progress = progress
-        self._total = total
-        self._done = 0
+        self.total = total
+        self.done = 0
         self.stop: BaseException | None = None
 
-    def reach(self, done: int) -> None:
-        self._done = min(max(self._done, done), self._total)
-        if self._progress is not None and self._total and self.stop is None:
+    def advance(self, count: int, up_to: int | None = None) -> None:
+        self.done = min(self.done + count, self.total if up_to is None else up_to)
+        if self._progress is not None and self.total and self.stop is None:
             try:
-                self._progress(self._done, self._total)
+                self._progress(self.done, self.total)
             except BaseException as error:
                 self.stop = error

@@ -6,10 +6,14 @@ The modules that read logs are imported only when there is something to read.
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
@@ -20,12 +24,16 @@ from memtui.trajectories.sources import Log, LogFinder, roots
 from memtui.upkeep import indexing, pending
 from memtui.upkeep.report import Ledger, Meter, Progress
 
+if TYPE_CHECKING:
+    from memtui.upkeep.worker import Worker
+
 Item = TypeVar("Item")
+# The keys of trajectories to read, and the bytes that they stand for.
+_Job = tuple[list[int], int]
 
 # Small enough for a steady progress bar and a short write lock, large enough to share an fsync.
 _BATCH_BYTES = 6 << 20
 _BATCH_FILES = 200
-_INDEX_EVERY_BYTES = 64 << 20
 # What a slow machine copies, and reads and indexes, in a second. The hook starts nothing larger.
 _COPY_RATE = 40 << 20
 _READ_RATE = 3 << 20
@@ -36,13 +44,9 @@ class Sync:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._db = scope, scope.db
         self.ledger = Ledger()
-        self._meter = Meter()
-        self._done = self._indexed = 0
-        self._rebuilding = False
 
     def run(self, paths: Sequence[Path], rebuild: bool, progress: Progress | None) -> None:
         self.mend()
-        self._rebuilding = rebuild
         if rebuild:
             with self._db.transaction():
                 trajectories.mark_all_unread(self._db)
@@ -50,31 +54,23 @@ class Sync:
                 # Comparing every original again is what repairs a damaged archive.
                 chunks.unsee(self._db)
         left = pending.listed(self._scope.locations.home)
-        logs, unread = self._changed(paths, left), trajectories.unread(self._db)
-        # A log that is both changed and unread counts once.
+        logs = self._changed(paths, left)
+        # A log that is both changed and unread is weighed once.
         changed = {log.path for log in logs}
-        rest = [(row["key"], 0 if row["source"] in changed else row["size"]) for row in unread]
-        total = sum(log.size for log in logs) + sum(size for _, size in rest)
-        self._meter = Meter(progress, total)
-        self._meter.reach(0)
-        for batch, size in _batches([(log, log.size) for log in logs]):
-            if self._meter.stop is None:
-                self._derive(self._copy(batch), size)
-        for keys, size in _batches(rest):
-            if self._meter.stop is None:
-                self._derive(keys, size)
-        if rebuild and self._meter.stop is None:
-            # Only now, so that searches have an index for most of the time.
-            indexing.start_again(self._scope)
-            self.ledger.counts["reindexed"] = 1
-        self._index()
-        if self._meter.stop is None:
-            pending.drop(left)
-            self._meter.reach(total)
-        if total:
+        unread = [
+            (key, 0 if source in changed else size) for key, size, source in trajectories.unread(self._db)
+        ]
+        meter = Meter(progress, sum(log.size for log in logs) + sum(size for _, size in unread))
+        if logs or unread:
+            meter.advance(0)
+            self._take_in(self._jobs(logs, unread, meter), meter, rebuild)
+        self.ledger.counts["reindexed"] += indexing.catch_up(self._scope)
+        if logs or unread:
             chunks.trim_journal(self._db)
-        if self._meter.stop is not None:
-            raise self._meter.stop
+            meter.advance(meter.total)
+        if meter.stop is not None:
+            raise meter.stop
+        pending.drop(left)
 
     def mend(self) -> None:
         """Finish what a kill cut short, and replace a damaged index."""
@@ -90,7 +86,7 @@ class Sync:
     def run_briefly(self, path: Path, deadline: float) -> bool:
         """As much of one session as fits before `deadline`. Whether that was all of it."""
         from memtui.upkeep.copying import Copier
-        from memtui.upkeep.deriving import Deriver
+        from memtui.upkeep.deriving import Deriver, store
 
         def left() -> float:
             return deadline - time.monotonic()
@@ -104,34 +100,64 @@ class Sync:
                 if chunks.stamp_of(self._db, digest(log.path)) != log.stamp:
                     whole = left() > 0 and copier.copy(log) and whole
             copier.commit()
-        deriver = Deriver(self._db, self.ledger)
+        deriver = Deriver(self._db)
         for key in copier.keys:
             whole = left() > 0 and deriver.derive_end(key, int(left() * _READ_RATE) + 1) and whole
-        deriver.commit()
+        store(self._db, deriver.harvest(), self.ledger)
         if not self._scope.part(SearchIndex).healthy():
             indexing.start_again(self._scope)
-        indexing.catch_up(self._scope, lambda: left() <= 0)
+        indexing.catch_up(self._scope, stopped=lambda: left() <= 0)
         return whole and not episodes.unindexed(self._db, 1)
 
     def _changed(self, paths: Sequence[Path], left: dict[Path, Path]) -> list[Log]:
-        finder = LogFinder(self._scope.locations.home)
-        if paths:
-            found = [log for path in paths for log in finder.at(path)]
-        else:
-            found = list(finder.in_roots(roots(self._scope.locations, self._scope.project)))
-        found += (log for path in left.values() if path.exists() for log in finder.at(path, "claude"))
-        self.ledger.problems += finder.problems
-        self.ledger.notices += finder.unread_stores
-        logs = {log.path: log for log in reversed(found)}
-        self.ledger.counts["files"] = len(logs)
         exclude = list(self._scope.settings.sync.exclude)
         if state.get(self._db, _EXCLUDE, []) != exclude:
             with self._db.transaction():
                 chunks.unsee(self._db, skipped_only=True)
                 state.put(self._db, _EXCLUDE, exclude)
         # A file that the user names is looked at again if it was skipped, so that the reason is given.
-        stamps = chunks.stamps(self._db, kept_only=bool(paths))
-        return [log for path, log in reversed(logs.items()) if stamps.get(digest(path)) != log.stamp]
+        finder = LogFinder(self._scope.locations.home, chunks.stamps(self._db, kept_only=bool(paths)))
+        if paths:
+            found = [log for path in paths for log in finder.at(path)]
+        else:
+            found = list(finder.in_roots(roots(self._scope.locations, self._scope.project)))
+        self.ledger.counts["files"] = finder.files
+        found += (log for path in left.values() if os.path.exists(path) for log in finder.at(path, "claude"))
+        self.ledger.problems += finder.problems
+        self.ledger.notices += finder.unread_stores
+        logs: dict[str, Log] = {}
+        for log in found:
+            logs.setdefault(log.path, log)
+        return list(logs.values())
+
+    def _take_in(self, jobs: Iterator[_Job], meter: Meter, rebuild: bool) -> None:
+        from memtui.upkeep.worker import Worker
+
+        with closing(Worker(self._db, meter.total)) as worker:
+            stored = self._stored(jobs, worker, meter)
+            if not rebuild:
+                self.ledger.counts["reindexed"] += indexing.catch_up(self._scope, stored)
+                return
+            for _ in stored:
+                pass
+        # Only now, so that searches have an index for most of the time.
+        if meter.stop is None:
+            indexing.start_again(self._scope)
+            self.ledger.counts["reindexed"] = 1
+
+    def _jobs(self, logs: Sequence[Log], unread: Sequence[tuple[int, int]], meter: Meter) -> Iterator[_Job]:
+        """Copy a batch of files each time that the next trajectories to read are asked for."""
+        for batch, size in _batches([(log, log.size) for log in logs]):
+            if meter.stop is not None:
+                return
+            keys = self._copy(batch)
+            if len(keys) <= _BATCH_FILES:
+                yield keys, size
+                continue
+            # One file of generic records can hold any number of trajectories.
+            parts = _batches([(key, size // len(keys)) for key in keys])
+            yield from takewhile(lambda _: meter.stop is None, parts)
+        yield from takewhile(lambda _: meter.stop is None, _batches(unread))
 
     def _copy(self, logs: Sequence[Log]) -> list[int]:
         from memtui.upkeep.copying import Copier
@@ -143,31 +169,23 @@ class Sync:
             copier.commit()
         return copier.keys
 
-    def _derive(self, keys: Sequence[int], size: int) -> None:
-        from memtui.upkeep.deriving import Deriver
+    def _stored(self, jobs: Iterator[_Job], worker: Worker, meter: Meter) -> Iterator[list[int]]:
+        """The keys of each job once its episodes are stored.
 
-        start, end = self._done, self._done + size
+        While the worker reads one job, the caller indexes the one before, and the one after is copied.
+        """
+        from memtui.upkeep.deriving import store
 
-        def tick(count: int) -> None:
-            self._done = min(self._done + count, end)
-            self._meter.reach(self._done)
-
-        deriver = Deriver(self._db, self.ledger, tick)
-        for number, key in enumerate(keys, 1):
-            deriver.derive(key)
-            # One file of generic records can hold any number of trajectories.
-            if number % _BATCH_FILES == 0:
-                deriver.commit()
-                self._meter.reach(start + size * number // len(keys))
-        deriver.commit()
-        self._done = end
-        if end - self._indexed > _INDEX_EVERY_BYTES and not self._rebuilding:
-            self._index()
-        self._meter.reach(end)
-
-    def _index(self) -> None:
-        self.ledger.counts["reindexed"] += indexing.catch_up(self._scope)
-        self._indexed = self._done
+        if job := next(jobs, None):
+            worker.submit(job[0])
+        while job:
+            following, end = next(jobs, None), meter.done + job[1]
+            harvest = worker.harvest(partial(meter.advance, up_to=end))
+            store(self._db, harvest, self.ledger)
+            if job := following:
+                worker.submit(job[0])
+            meter.advance(end - meter.done)
+            yield [derived.key for derived in harvest.derived]
 
 
 def _batches(sized: Sequence[tuple[Item, int]]) -> Iterator[tuple[list[Item], int]]:

@@ -50,19 +50,22 @@ class Upkeep:
         Raising from `progress` stops the sync and keeps what was done. `waiting` is called again and again
         while another process syncs, and may raise too.
         """
-        from memtui.notes.notebook import Notebook
         from memtui.upkeep.projects import register
 
         with self._writing(self._db.patience * _SYNC_PATIENCE, waiting):
             sync = Sync(self._scope)
             sync.run([absolute(path) for path in paths], rebuild, progress)
-            register(self._scope)
+            register(self._scope, sync.ledger.counts["added"] > 0)
             if not state.get(self._db, _SYNCED):
                 state.put(self._db, _SYNCED, True)
+        folder = self._scope.project.memory_dir
         try:
-            self._scope.at(self._scope.project).part(Notebook).observe()
+            if folder.is_dir():
+                from memtui.notes.notebook import Notebook
+
+                self._scope.at(self._scope.project).part(Notebook).observe()
         except (MemtuiError, OSError) as error:
-            sync.ledger.notices.append(Problem(str(self._scope.project.memory_dir), explain(error)))
+            sync.ledger.notices.append(Problem(str(folder), explain(error)))
         return sync.ledger.report()
 
     def sync_log(self, path: Path, deadline: float) -> bool:

@@ -24,6 +24,10 @@ MEMTUI = [sys.executable, "-m", "memtui"]
 _WALK = "import os, sys\nfor top in sys.argv[1:]:\n for at, _, names in os.walk(top):\n  for name in names:\n"
 _STAT = _WALK + "   os.stat(os.path.join(at, name))"
 _PARSE = "import json\n" + _WALK + "   for line in open(os.path.join(at, name), 'rb'): json.loads(line)"
+_LAUNCH = """import os, sys, time
+start, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, status)"""
 _TURN = (
     b'{"type":"user","uuid":"grown-%d","timestamp":"2031-01-01T00:00:00Z",'
     b'"message":{"role":"user","content":"Now add a changelog entry for release %d"}}\n'
@@ -32,21 +36,26 @@ _TURN = (
 
 class Run(NamedTuple):
     seconds: float
+    cpu_seconds: float  # says more than `seconds` on a busy machine
     peak_mb: float
 
 
-def run(command, env=None) -> Run:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command} ended with {process.returncode}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+def run(command) -> Run:
+    """Through a small launcher, because a child's peak memory starts from its parent's."""
+    printed = subprocess.run([sys.executable, "-S", "-c", _LAUNCH, *command], capture_output=True, text=True)
+    elapsed, processor, peak, status = map(float, printed.stdout.split())
+    if status:
+        sys.exit(f"{command} failed: {printed.stderr}")
+    return Run(elapsed, processor, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def median(command, runs, env=None) -> float:
-    return statistics.median(run(command, env).seconds for _ in range(runs))
+def median(runs) -> Run:
+    return Run(*map(statistics.median, zip(*runs, strict=True)))
+
+
+def _both(ours: Run, bare: Run) -> str:
+    cpu = ours.cpu_seconds / bare.cpu_seconds
+    return f"{ours.seconds:.3f} s against {bare.seconds:.3f} s; {cpu:.1f}x in CPU time"
 
 
 def size_of(folder: Path) -> int:
@@ -58,20 +67,26 @@ def measure(name: str, folders, fast_resume: str | None) -> None:
     raw = size_of(folders.claude) + size_of(folders.codex)
     print(f"\n{name}: {raw / 1e6:,.0f} MB of logs")
     run([*MEMTUI, "--help"])  # Compiles the bytecode.
-    parse = median([sys.executable, "-c", _PARSE, *logs], 3 if raw < 2e8 else 1)
+    parse = median([run([sys.executable, "-c", _PARSE, *logs]) for _ in range(3 if raw < 2e8 else 1)])
     first = run([*MEMTUI, "sync"])
-    rate = f"{first.seconds:.1f} s against {parse:.2f} s; {raw / 1e6 / first.seconds:.1f} MB/s"
-    report("first sync / json.loads pass", first.seconds / parse, at_most=10, detail=rate)
+    report(
+        "first sync / json.loads pass", first.seconds / parse.seconds, at_most=10, detail=_both(first, parse)
+    )
+    report("first sync, MB a second", raw / 1e6 / first.seconds)
     report("peak memory of the first sync, MB", first.peak_mb, at_most=400)
     parts = {part: size_of(folders.home / part) for part in ("archive", "index")}
     parts["database"] = size_of(folders.home) - sum(parts.values())
     shares = ", ".join(f"{part} {size / raw:.3f}" for part, size in parts.items())
     report("MEMTUI_HOME / raw logs", sum(parts.values()) / raw, at_most=0.4, detail=shares)
     pairs = [(run([*MEMTUI, "sync"]), run([sys.executable, "-c", _STAT, *logs])) for _ in range(9)]
-    again, stat = (statistics.median(each.seconds for each in side) for side in zip(*pairs, strict=True))
+    again, stat = map(median, zip(*pairs, strict=True))
     target = 3 if name.startswith("10,000") else None
-    detail = f"{again * 1e3:.0f} ms against {stat * 1e3:.0f} ms"
-    report("sync with nothing new / stat pass", again / stat, at_most=target, detail=detail)
+    report(
+        "sync with nothing new / stat pass",
+        again.seconds / stat.seconds,
+        at_most=target,
+        detail=_both(again, stat),
+    )
     with Memory(all=True) as memory:
         library = memory.trajectories
         episodes = library.episodes(limit=200)
@@ -79,7 +94,7 @@ def measure(name: str, folders, fast_resume: str | None) -> None:
         report("an episode's steps, ms", each * 1e3)
         report("listing every episode, ms", seconds(library.episodes, 3) * 1e3)
     if fast_resume:
-        compare_with_fast_resume(fast_resume, folders, raw, parse)
+        compare_with_fast_resume(fast_resume, folders, raw, parse.seconds)
 
 
 def compare_with_fast_resume(program: str, folders, raw: int, parse: float) -> None:

@@ -17,8 +17,11 @@ NO_MATCH = f"{PAYLOAD_MARK} Nothing in memory matches this task."
 GONE = " (no longer exists)"
 SMALL_BUDGET = 160
 _TITLE_TOKENS = 30
-_COURTESY = r"(?:(?:ok(?:ay)?|so|and|hey|please|(?:can|could|would) (?:you|we)|i['’]d like to)[, ]+)+"
-_FILE = r"`((?:[\w.-]+/)+[\w.-]+\.[A-Za-z]\w{0,7})(?::\d+(?:-\d+)?)?`"
+_COURTESY = (
+    r"(?:(?:ok(?:ay)?|so|and|hey|hi(?: there)?|hello|please"
+    r"|(?:can|could|would) (?:you|we)|i['’]d like to)[,! ]+)+"
+)
+_FILE = r"`(\.?[\w-]+/(?:[\w.-]+/)*[\w.-]+\.[A-Za-z]\w{0,7})(?::\d+(?:-\d+)?)?`"
 
 
 class Material(NamedTuple):
@@ -52,9 +55,13 @@ class Material(NamedTuple):
 
     def flag_gone(self, text: str) -> str:
         """Mark each path in backticks whose file is missing."""
-        if "/" not in text:
-            return text
-        return re.sub(_FILE, lambda path: path[0] + (GONE if self.is_gone(path[1]) else ""), text)
+
+        def flagged(match: re.Match[str]) -> str:
+            # Outside a repository, a path in prose is as likely to start from some other folder.
+            anchors = (os.path.join(self.source.project, name) for name in (".git", match[1].split("/")[0]))
+            return match[0] + (GONE if any(map(os.path.exists, anchors)) and self.is_gone(match[1]) else "")
+
+        return re.sub(_FILE, flagged, text) if "/" in text else text
 
 
 def opening(budget: int, confident: bool) -> PayloadLine:
@@ -76,18 +83,18 @@ def heading(material: Material, budget: int) -> PayloadLine:
         facts.append("in project " + inline(os.path.basename(source.project.replace("\\", "/")), 12))
     if source.kind != "episode":
         facts.append(f"{source.kind} {inline(source.id, 40)}")
-        return PayloadLine(
-            f"[{material.position + 1}] {', '.join(facts)}", (material.cite(source.line or 1),)
-        )
-    if material.failed:
+    elif material.failed:
         reason = "" if source.outcome.by == "reward" else inline(source.outcome.reason, title_tokens // 2)
         facts.append("WARNING, this failed" + (f" ({reason})" if reason else ""))
     elif material.used_tools:
         facts.append("succeeded" if source.outcome.result == "success" else "outcome unknown")
-    # A conversation opens with a greeting as often as with a request, so its first turn is like any other.
-    has_task = material.used_tools or material.failed
-    title = f": {spoken(_request(source.title), title_tokens)}" if has_task and source.title.strip() else ""
-    return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(1),))
+    # A note's title is its file's name. A conversation opens with a greeting as often as with a request,
+    # so its first turn is weighed like any other.
+    is_titled = (material.used_tools or material.failed or source.kind == "log") and source.title.strip()
+    words = _request(source.title.removeprefix(f"{facts[0]} "))
+    title = f": {spoken(words, title_tokens)}" if is_titled and title_tokens > 4 else ""
+    first = 1 if source.kind == "episode" else source.line or 1
+    return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(first),))
 
 
 def _request(title: str) -> str:

@@ -127,6 +127,7 @@ def test_nothing_is_called_a_pass_or_a_fix_that_was_not_one(memory):
         run("go vet ./cart"),
         run("go test ./cart | grep -c cart", "3"),
         run("cartlint --all | head", "bash: cartlint: command not found"),
+        success=None,
     )
 
     text = body(memory.curate("check the cart"))
@@ -334,4 +335,16 @@ def test_notes_and_log_sections_are_cited_by_line(folders, tmp_path):
     assert "[1#5] “배포는 금요일에 하지 않는다”" in text
     with Memory(notes) as memory:
         text = memory.curate("set the redis timeout").text
-    assert "note redis.md" in text and "[1#5] “Redis needs a timeout in `conf/cache.py`" in text
+    assert "note redis.md" in text and "[1#5] “Redis needs a timeout in `conf/cache.py`.”" in text
+
+
+def test_a_note_is_redacted_and_its_dead_paths_are_flagged(memory):
+    secret = "ghp_" + "a1B2c3D4e5" * 4
+    memory.project.memory_dir.mkdir(parents=True)
+    note = f"Publish with `tools/publish.sh` from `example.org/x/pub.go`, using {secret} as the token."
+    (memory.project.memory_dir / "publish.md").write_text(note)
+
+    payload = memory.curate("publish token")
+
+    assert "`tools/publish.sh` (no longer exists) from `example.org/x/pub.go`, using" in payload.text
+    assert secret not in repr(payload) + memory.curator.request_for("publish token")

@@ -13,8 +13,8 @@ from memtui.trajectories.paths import is_scratch
 from memtui.trajectories.shell import Simple, simple_commands
 
 _LOOKING = """
-awk cat cd command cut date diff du echo false fd file find grep head jq less ls lsof nl printf ps pwd rg
-sed sleep sort stat tail tee test tr tree true type uniq wc which xargs [
+awk cat cd command cut date diff done du echo false fd fi file find for grep head jq less ls lsof nl printf ps
+pwd rg sed sleep sort stat tail tee test tr tree true type uniq wc which xargs [
 """
 _LOOKING_PROGRAMS = frozenset(_LOOKING.split())
 _ROUTINE_GIT = """

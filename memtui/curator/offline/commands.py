@@ -94,6 +94,9 @@ def _worked(calls: Sequence[Call], focus: Focus) -> list[Finding]:
         # Of two tries at one thing the later and shorter is the likelier to be the plain, right one.
         value = base + 0.6 * focus.relevance(call.text) + call.number * 1e-5 - min(len(shown) / 1500, 0.2)
         value += 0.15 * (call.number in checked)
+        if call.step.action == "other":
+            # Such calls are the work itself, and the last is what the others prepared.
+            value = max(value, 0.45) + 0.2 * focus.relevance(call.kind) + 0.3 * (call is calls[-1])
         if "…" in shown and call.step.action == "run":
             value *= 0.4  # it can no longer be run as it stands
         if call.is_commit:

@@ -19,7 +19,7 @@ _NOISE = r"(?i)exit code \d+$|total output lines|\[… "
 # The likeliest first.
 _CAUSES = (
     r"(?:E +)?[\w.]*(?:Error|Exception)\b:|(?:fatal|panic|error)\b[:\[]",
-    r"(?!level=warn|warn)\S+\.\w+:\d+(?::\d+)?:? +\S",
+    r"(?:\[\S+\] )?(?!level=warn|warn)\S+\.\w+:\d+(?::\d+)?:? +\S",
     r"(?i).*(?:\berror\b|\bcannot\b|\bcan't\b|\bunable\b|denied|not found|no such|refused|timed out)",
     r"(?i).*\bfail",
 )
@@ -36,17 +36,19 @@ def findings(material: Material, calls: Sequence[Call], focus: Focus) -> list[Fi
     """One for the first error of each streak, or for its last if it was never mended."""
     found: list[Finding] = []
     mended_at: dict[str, int] = {}
+    succeeded = material.source.outcome.result == "success"
     for at, call in enumerate(calls):
         if not call.failed or call.number < mended_at.get(call.kind, 0):
             continue
         later = calls[at + 1 :]
         fix = _cleared(call, later, focus) or _next_success(call, later)
-        if fix is None and any(other.failed and other.kind == call.kind for other in later):
+        # Only the last try tells how it ended. In a run that succeeded all the same, it was a dead end.
+        if fix is None and any(c.kind == call.kind and (c.failed or succeeded) for c in later):
             continue
         cause = _cause(call, focus)
         if not cause and not material.failed:
             continue
-        remedy = _Remedy("no fix is shown", (), 0.6 if material.failed else 0.1)
+        remedy = _Remedy("no fix is shown", (), 0.6 if material.failed else -0.15 if succeeded else 0.15)
         if fix is not None:
             mended_at[call.kind] = fix.number
             remedy = _remedy(material, call, fix, later)

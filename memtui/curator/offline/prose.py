@@ -92,6 +92,8 @@ def in_file(material: Material, focus: Focus) -> list[Finding]:
     """A note is one fact that a person kept, so its opening counts even without the task's words."""
     source = material.source
     parts = passages(source.text)
+    # A bare lead-in says nothing, and a list item is cited by its own line.
+    parts = [part for part in parts if not part.text.endswith(":")] or parts
     shares = focus.shares_among([focus.hits(part.text) for part in parts])
     whole = focus.relevance(f"{source.title} {source.text[:4000]}")
     lead = 0.6 if source.kind == "note" else 0.3
@@ -99,6 +101,8 @@ def in_file(material: Material, focus: Focus) -> list[Finding]:
         share + 0.3 * focus.relevance(part.heading) + whole * lead / (1 + at)
         for at, (part, share) in enumerate(zip(parts, shares, strict=True))
     ]
+    if values and source.kind == "note":
+        values[0] = max(values) + 0.01  # its reasons mislead without the fact that they are reasons for
     findings = []
     for at in best_first(values):
         if words := excerpt(parts[at].text, focus, _NOTE_TOKENS):

@@ -36,10 +36,13 @@ _STATUS = (
     r"|(?:pr )?(?:opened|pushed|committed|created branch|verif(?:ied|ication)|validation|done|summary)\b"
     r"|(?:\w+ ){0,2}(?:files|docs)(?: changed| touched)?:"
     r"|.{0,120}\b(?:(?:tree|branch) is (?:now |still )?clean|clean stopping|unstaged|uncommitted|let me know"
+    r"|i['’]ll need|please (?:provide|confirm)"
     r"|(?:tests?|checks?|lint|build) (?:all |still |now )?pass)"
 )
 # It answers, or points at, something that is not in the payload.
 _DANGLING = r"(?:Yes|No|Yeah|It|That|Those|They|These|Because|So|But|Also)\b"
+# Worded as a rule, a correction may hold for other tasks too.
+_RULE = r"(?i)\b(?:always|never|don'?t|do not|use|must|prefer|only|stop)\b"
 _STILL = r"(?i)\bstill (?:fail|brok|not\b|does ?n|the same)|\bsame error"
 _EXPLAINING = (
     *("because", "root cause", "caused by", "turns out", "due to", "원인", "때문", "原因", "因为"),
@@ -60,7 +63,8 @@ class _Remark(NamedTuple):
 
 
 def from_user(material: Material, focus: Focus) -> list[Finding]:
-    found = []
+    """Every correction that can stand alone, and the one follow-up that is nearest to the task."""
+    found, added = [], []
     prompts = [(number, step) for number, step in enumerate(material.steps, 1) if step.kind == "prompt"]
     for number, step in prompts[1:]:
         words = excerpt(" ".join(part.text for part in passages(step.text[:3000])), focus, _TOKENS)
@@ -69,11 +73,12 @@ def from_user(material: Material, focus: Focus) -> list[Finding]:
         size = len(set(terms(words)))
         # "It still fails" was about a state that has passed.
         if step.correction and size >= 2 + (not relevance) and not re.search(_STILL, words[:80]):
+            lasting = not words.isascii() or re.search(_RULE, words)
             text = f"User corrected: {spoken(words, _TOKENS + 8)}"
-            found.append(Finding((number,), text, 0.5 + 0.7 * relevance))
+            found.append(Finding((number,), text, (0.5 if lasting else 0.28) + 0.7 * relevance))
         elif size >= _LEAST_TERMS and relevance and not _asks_or_pastes(step.text):
-            found.append(Finding((number,), f"User: {spoken(words, _TOKENS + 8)}", 0.1 + 0.5 * relevance))
-    return found
+            added.append(Finding((number,), f"User: {spoken(words, _TOKENS + 8)}", 0.1 + 0.4 * relevance))
+    return found + sorted(added, key=lambda finding: -finding.value)[:1]
 
 
 def _asks_or_pastes(prompt: str) -> bool:

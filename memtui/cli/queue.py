@@ -63,9 +63,7 @@ def approve(ids: Sequence[str], text: str | None, target: str | None, as_json: b
         for warning in plan.warnings:
             warn(warning)
         if plan.overflows:
-            warn(
-                "nothing is deleted for you: `memtui prune FILE` makes room, and `memtui lint` helps to choose"
-            )
+            warn("nothing is deleted for you; `memtui prune FILE` makes room")
     _report([(owner, owner.queue.approve(own, text, target)) for owner, own in owners], as_json)
 
 

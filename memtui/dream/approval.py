@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from memtui.dream.model import TARGETS, Proposal, Target
+from memtui.dream.compare import restated
+from memtui.dream.model import TARGETS, Passage, Proposal, Target
 from memtui.errors import BadInput, NotFound
 from memtui.notes.notebook import Notebook
 from memtui.notes.plan import Plan
@@ -49,24 +50,51 @@ def loaded_by(scope: Scope, file: str) -> str:
 def plan_approval(
     scope: Scope, proposal: Proposal, text: str, target: Target | None, on: Plan | None
 ) -> tuple[Plan, str]:
-    """`on` with this approval added, and the file that takes it. Naming a target makes an update an addition."""
+    """`on` with this approval added, and the file that takes it. A target makes an update an addition."""
     notebook, note = scope.part(Notebook), proposal.note
     if note and proposal.action == "prune":
         return notebook.plan_prune([note.id], on=on), note.file
     if note and proposal.action == "update" and target is None:
-        return notebook.plan_replace(note.id, note.text, text, on=on), note.file
+        return _plan_update(notebook, note, text, on), note.file
     target = target or default_target(scope)
-    if target != "note":
-        return notebook.plan_append_rule(text, target, provenance=provenance(proposal), on=on), target
-    plan = notebook.plan_create(
-        _name(text),
-        text,
-        description=one_line(text, _DESCRIPTION_LENGTH),
-        origin_session=_session(scope, proposal),
-        provenance=provenance(proposal),
-        on=on,
-    )
+    if target == "note":
+        plan = notebook.plan_create(
+            _name(text),
+            text,
+            description=one_line(text, _DESCRIPTION_LENGTH),
+            origin_session=_session(scope, proposal),
+            provenance=provenance(proposal),
+            on=on,
+        )
+    else:
+        plan = notebook.plan_append_rule(text, target, provenance=provenance(proposal), on=on)
+    if note and proposal.overrules:
+        stays = f"{note.file}:{note.line} says otherwise, and stays until you edit it: {note.text}"
+        plan = plan._replace(warnings=(*plan.warnings, stays))
     return plan, re.sub(r"#[0-9a-f-]+$", "", plan.written[-1])
+
+
+def _plan_update(notebook: Notebook, changed: Passage, text: str, on: Plan | None) -> Plan:
+    plan = notebook.plan_replace(changed.id, changed.text, text, on=on)
+    note = next((note for note in notebook.list() if note.id == changed.id and not note.is_entry), None)
+    again = restated(note, changed, text) if note else None
+    if again and again.text not in changed.text:
+        plan = notebook.plan_replace(changed.id, again.text, text, on=plan)
+    return plan
+
+
+def budget_effect(plan: Plan) -> str:
+    """`14 → 15 of 200 lines, 831 → 949 of 25,000 characters`."""
+    before, after = plan.budget_before, plan.budget_after
+    if not before or not after:
+        return ""
+    sizes = (
+        (before.lines, after.lines, after.max_lines, "lines"),
+        (before.size, after.size, after.max_size, "characters"),
+    )
+    return ", ".join(
+        f"{f'{old:,} → ' * (old != new)}{new:,} of {most:,} {unit}" for old, new, most, unit in sizes if most
+    )
 
 
 def provenance(proposal: Proposal) -> str:
@@ -78,7 +106,7 @@ def provenance(proposal: Proposal) -> str:
         if lesson.kind != "remark"
     )
     named, more = list(places)[:_SOURCES_NAMED], len(places) - _SOURCES_NAMED
-    origin = f"memtui proposal {proposal.id}" + ("" if proposal.by == "dream" else f" by {proposal.by}")
+    origin = f"proposal {proposal.id}" + ("" if proposal.by == "dream" else f" by {proposal.by}")
     return (
         origin + (f", from {', '.join(named)}" if named else "") + (f" and {more} more" if more > 0 else "")
     )

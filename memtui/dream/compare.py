@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 
 from memtui.dream import prose
-from memtui.dream.concepts import concepts
+from memtui.dream.concepts import concepts, numbers
+from memtui.dream.cues import states_something
 from memtui.dream.likeness import SAME, SURE, Likeness, Shortlist
-from memtui.dream.model import Passage, Theme
+from memtui.dream.model import Action, Passage, Theme
 from memtui.dream.rem import differs
 from memtui.dream.score import wording
 from memtui.dream.stance import changes_number, overrules
@@ -18,6 +19,7 @@ from memtui.notes.model import Note
 from memtui.notes.notebook import Notebook
 
 _RELATED = 0.25
+_HOLDS = 0.75
 _WORDINGS = 4
 _POINTER = re.compile(r"\[[^\]]*\]\([^)]*\.md\)|\[\[")
 
@@ -44,6 +46,22 @@ def _of_note(note: Note) -> Iterator[Passage]:
         yield Passage(note.id, note.file, 1, note.description)
 
 
+def restated(note: Note, changed: Passage, text: str) -> Passage | None:
+    """A note says its fact twice, as its description and in its body. This is where `changed` is not."""
+    others = (
+        other
+        for other in _of_note(note)
+        if note.description in (changed.text, other.text) and changed.text not in other.text
+    )
+    return next(
+        (o for o in others if overrules(text, o.text) or _refigures(text, changed.text, o.text)), None
+    )
+
+
+def _refigures(text: str, old: str, other: str) -> bool:
+    return changes_number(text, old) and bool(numbers(old) & numbers(other))
+
+
 def _of_text(id: str, file: str, text: str, line: int) -> Iterator[Passage]:
     for block in prose.blocks(text, line):
         pieces = list(block.sentences())
@@ -56,8 +74,10 @@ def _of_text(id: str, file: str, text: str, line: int) -> Iterator[Passage]:
 
 
 class Written:
-    def __init__(self, written: Sequence[Passage], likeness: Likeness) -> None:
-        self._written = written
+    def __init__(self, notebook: Notebook, likeness: Likeness) -> None:
+        self._written = written = passages(notebook)
+        # Rules are only ever added to, and persona files only read.
+        self._editable = {*(note.id for note in notebook.list()), notebook.index().file}
         self._likeness = likeness
         self._shortlist = Shortlist([passage.text for passage in written])
 
@@ -74,13 +94,20 @@ class Written:
                 changed = changed or (passage, "contradicts")
             elif best >= SAME and changes_number(text, said):
                 changed = changed or ((passage, "changes a figure in") if best >= SURE * 0.8 else None)
-            elif (best >= SURE or (best >= SAME and mean >= SAME * 0.8)) and not differs(text, said):
+            elif (best >= SURE or (best >= SAME and mean >= SAME * 0.8)) and self._says(said, texts):
                 return theme._replace(note=passage, known=True)
         if changed:
             passage, how = changed
             reason = f"{how} {passage.file}:{passage.line}, which says: {passage.text}"
-            return theme._replace(action="update", note=passage, reason=reason)
+            action: Action = "update" if passage.id in self._editable else "promote"
+            return theme._replace(action=action, note=passage, reason=reason)
         return theme._replace(note=ranked[0][2] if ranked else None)
+
+    def _says(self, said: str, texts: list[str]) -> bool:
+        """A note that only describes the same things has to hold nearly all of a lesson to stand for it."""
+        if differs(texts[0], said):
+            return False
+        return states_something(said) or any(self._likeness.coverage(one, said) >= _HOLDS for one in texts)
 
     def _ranked(self, texts: list[str]) -> list[tuple[float, float, Passage]]:
         found = []

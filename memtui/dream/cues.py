@@ -29,7 +29,8 @@ REVIEW_HEADING = _cue(
     "反思|复盘",
 )
 TODO_HEADING = _cue(
-    r"\b(?:to-?dos?|to do$|next(?! time)|tomorrow|plans?|backlog|action items?|follow-?ups?|agenda|checklist)\b",
+    r"\b(?:to-?dos?|to do$|next(?! time)|tomorrow|plans?|backlog|action items?|follow-?ups?|agenda"
+    r"|checklist)\b",
     "할 ?일|내일|다음 (?:단계|작업)|계획",
     "待办|下一步|明[日天]|计划|后续",
 )
@@ -40,9 +41,11 @@ DREAM_HEADING = _cue(
 LESSON_LABELS = (
     r"(?:(?:key|main|big|hard|important|new|standing|process|user|human) )?"
     r"(?:lessons?(?: learn(?:ed|t))?|learn(?:ed|t|ings?)|rules?(?: of thumb)?|corrections?|corrected|gotchas?"
-    r"|take-?aways?|mistakes?|pitfalls?|til|moral|remember|notes? to (?:my)?self|(?:for )?next time|preference"
+    r"|take-?aways?|mistakes?|pitfalls?|til|moral|remember|notes? to (?:my)?self|(?:for )?next time"
+    r"|preference"
     r"|what i learned|self[- ]improvement|going forward|from now on)"
-    r"|(?:핵심 |오늘의 |사용자 )?(?:교훈|배운 ?[것점]|규칙|원칙|정정|교정|지적|실수|주의(?: ?사항)?|기억할 ?[것점])"
+    r"|(?:핵심 |오늘의 |사용자 )?(?:교훈|배운 ?[것점]|규칙|원칙|정정|교정|지적|실수|주의(?: ?사항)?"
+    r"|기억할 ?[것점])"
     r"|(?:关键|核心|错误|经验|用户|重要)?(?:教训|纠正|经验|规则|踩坑|切记)"
 )
 INSIGHT_LABELS = (
@@ -60,7 +63,8 @@ CORRECTED = _cue(
 STANDING = _cue(
     r"\b(?:from now on|going forward|in (?:the )?future|next time|as a rule|remember (?:to|that)"
     r"|(?:i|we) (?:always|never|prefer)|we (?:use|don't use|do not use)|in this (?:repo|project|codebase))\b",
-    r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so|should|must|to|you) )(?:always|never) (?!mind)\w+(?<!ed)(?<![^s]s)\b",
+    r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so|should|must|to|you) )(?:always"
+    r"|never) (?!mind)\w+(?<!ed)(?<![^s]s)\b",
     "앞으로|다음부터|항상|절대|언제나|무조건",
     "以后|今后|总是|永远|一律|每次都?要|切记|记住",
 )
@@ -68,31 +72,39 @@ ADVICE = _cue(
     STANDING.pattern,
     r"\b(?:must(?! have)|mustn't|should(?! have)|shouldn't|make sure|be sure|better to|only ever)\b",
     r"(?:^|[,;:.—-] ?|\b(?:please|and|but|so) )(?:don't|do not|avoid|stop \w+ing|prefer)\b",
-    rf"(?:^|[;.] |, so |: (?=[a-z]+ [a-z])){VERB}.*\b(?:before|after|when(?:ever)?|instead|rather than|first|otherwise|or else"
+    rf"(?:^|[;.] |, so |: (?=[a-z]+ [a-z])){VERB}.*\b(?:before|after|when(?:ever)?|instead"
+    rf"|rather than|first|otherwise|or else"
     r"|every time|never|only|unless)\b",
     rf"^{VERB}[^,]*, not\b",
     rf"^(?:before|after|when(?:ever)?|if)\b[^,]+, {VERB}",
-    r"[가-힣] 것(?:[.!,\s]|$)|[가-힣]야 ?(?:한다|함|해|합니다|된다|됨|돼)|지 ?(?:말|마)|[가-힣]면 안 ?[된됨돼되]|반드시|꼭 |금지|필수"
+    r"[가-힣] 것(?:[.!,\s]|$)|[가-힣]야 ?(?:한다|함|해|합니다|된다|됨|돼)|지 ?(?:말|마)"
+    r"|[가-힣]면 안 ?[된됨돼되]|반드시|꼭 |금지|필수"
     r"|[하쓰두]자(?:[.!]|$)|지 않는다|(?:전에?|후에?|때는?|먼저) .*[가-힣](?:한다|하기)[.!]?$",
     "必须|务必|一定要|不要|禁止|切勿|应该|记得|[前后时]要|要先|[前后]先",
 )
 EXPLAINS = _cue(
-    r"\b(?:because|otherwise|unless|or else|needs?|requires?|ha(?:s|ve|d) to|turn(?:s|ed) out|caus(?:e[sd]?|ing)"
-    r"|due to|only (?:works|if|when|after)|doesn't|does not|won't|can't|cannot|silently|instead of|breaks|fails"
+    r"\b(?:because|otherwise|unless|or else|needs?|requires?|ha(?:s|ve|d) to|turn(?:s|ed) out"
+    r"|caus(?:e[sd]?|ing)"
+    r"|due to|only (?:works|if|when|after)|doesn't|does not|won't|can't|cannot|silently|instead of"
+    r"|breaks|fails"
     r"|without|so that|until)\b",
     rf"(?:^|[.;] |\bso ){VERB}",
     "때문|필요|않으면|안 하면|없으면|[가-힣]야 |원인|려면",
     "因为|否则|需要|导致|不能|不会|才能|原因",
 )
 TROUBLE = _cue(
-    r"\b(?:again|forgot|fail(?:ed|ing|ure)?|broke(?:n)?|bit (?:me|us)|lost|wasted|crash(?:ed)?|hung|missed|wrong"
-    r"|stale|errors?|tim(?:ed|ing) out|didn't|wasn't|hadn't|couldn't|had to|same|rejected|flak[ye]d?|stuck)\b",
+    r"\b(?:again|forgot|fail(?:ed|ing|ure)?|broke(?:n)?|bit (?:me|us)|lost|wasted|crash(?:ed)?|hung"
+    r"|missed|wrong"
+    r"|stale|errors?|tim(?:ed|ing) out|didn't|wasn't|hadn't|couldn't|had to|same (?:problem|error"
+    r"|issue|thing|mistake)|rejected|flak[ye]d?"
+    r"|stuck)\b",
     "또 |다시|실패|깜빡|잊|오류|에러|깨[지져졌짐]|빠[뜨트]|누락|안 ?[돼됨됐]|문제|바람에",
     "又|再次|忘|失败|报错|丢失|问题",
 )
 ACCOUNT = _cue(
     r"\b(?:(?:fail(?:s|ed|ing)?|errors?|broke|breaks|crash(?:es|ed)|hangs?|happen(?:s|ed)) (?:\w+ ){0,4}"
-    r"(?:because|due to|since|unless|without)|root cause|caused by|the (?:fix|cause|problem|issue|culprit) (?:is|was)"
+    r"(?:because|due to|since|unless|without)|root cause|caused by|the (?:fix|cause|problem|issue"
+    r"|culprit) (?:is|was)"
     r"|fixed (?:it |this )?by|turn(?:s|ed) out|(?:needs?|has|have) to be|must be|only works|requires)\b",
     "때문에|원인은|해야 (?:합니다|한다|했)|필요합니다",
     "原因是|是因为|导致|需要先|必须先",
@@ -103,18 +115,27 @@ RESOLVED = _cue(
     r"|fixed (?:upstream|permanently|properly|at the (?:root|source))|(?:is|are|now|finally|been) fixed"
     r"|(?:is|are) gone|(?:dropp?(?:ed)?|removed?) the workaround|superseded)\b|n't (?:\w+ ){1,4}any ?more",
     r"^\W*(?:fixed|solved|closed)\W*[:：\]]",
-    "해결(?:됨|됐|되었|된| ?완료)|해결[.:]?$|더 ?이상|이제는? .*(?:필요 ?없|않아도|안 해도)|(?:근본|완전히?|영구).{0,6}(?:해결|수정)",
+    "해결(?:됨|됐|되었|된| ?완료)|해결[.:]?$|더 ?이상|이제는? .*(?:필요 ?없|않아도|안 해도)|(?:근본"
+    "|완전히?|영구).{0,6}(?:해결|수정)",
     "已(?:经|彻底)?(?:解决|修复)|不再|彻底(?:解决|修复)",
 )
+GOES_ON = _cue(
+    rf"^(?!.*(?:resolved|fixed|해결|解决)).*(?:[,;.:] (?:so |just |we )?{VERB}"
+    r"|\b(?:instead|we now)\b|대신|말고|改用)"
+)
 UNRESOLVED = _cue(
-    r"\b(?:not|never|until|once|unless|if|be|isn't|wasn't|hasn't) (?:\w+ ){0,2}(?:resolved|fixed)\b|\bstill\b",
+    r"\b(?:not|never|until|once|unless|if|be|isn't|wasn't|hasn't) (?:\w+ ){0,2}(?:resolved|fixed)\b"
+    r"|\bstill\b",
     r"\b(?:resolved|fixed) (?:it |this )?(?:by|with|after)\b|\b(?:for now|temporar)",
     "미해결|아직|임시|未解决|未修复|仍然|暂时",
 )
 FIXED = _cue(
-    r"\b(?:fixed|solved|patched|replaced|retired|decommissioned|recovered|restored|cleared up|went away|is over"
+    r"\b(?:fixed|solved|patched|replaced|retired|decommissioned|recovered|restored|cleared up"
+    r"|went away|is over"
     r"|(?:switched|migrated|moved) (?:off|away|back)|back (?:on|up|online|to normal)|re-?enabled|reverted"
     r"|(?:works|working|fine|stable|healthy|up|passes|passing) (?:again|now)|now (?:works|passes|accepts))\b",
+    r"\b(?:lifted|ended|finished|closed|repaired|removed|dropped)\b",
+    "끝났|끝[.!]|종료|수리|해제|结束|解除",
     "고쳤|고쳐[졌짐]|해결|수정 ?완료|교체|복구|정상화|정상으로|원복",
     "修复了|解决了|替换了|恢复",
 )
@@ -126,9 +147,11 @@ TEMPORARY = _cue(
 
 TALLY = _cue(r"\b\d+ ?/ ?\d+\b|\d ?(?:→|->) ?\d")
 STATUS = _cue(
-    r"\b(?:all systems|(?:running|operating|working) (?:normally|fine|smoothly)|as (?:usual|expected)\W*$)",
+    r"\b(?:all systems|(?:running|operating|working) (?:normally|fine|smoothly)|as (?:usual"
+    r"|expected)\W*$|went as planned)",
     r"\bheartbeat|\b(?:all|everything) (?:is |looks )?(?:good|green|clear|quiet|fine|ok|normal|pass\w*)\b",
-    r"\b(?:ok|done|complete[d]?|passed|passing|green|healthy|succeeded|success(?:ful(?:ly)?)?)\W*(?:\(.*\))?$",
+    r"\b(?:ok|done|complete[d]?|passed|passing|green|healthy|succeeded"
+    r"|success(?:ful(?:ly)?)?)\W*(?:\(.*\))?$",
     TALLY.pattern,
     r"\b\d+ (?:\w+ )?(?:tests?|passed|failed|unread|new|errors?|warnings?)\b",
     r"\bno (?:new|issues?|errors?|alerts?|changes?|problems?|incidents?|action|regressions?)\b|\bnothing\b",
@@ -138,20 +161,26 @@ STATUS = _cue(
     r"无异常|(?:正常|完成|通过|成功|全绿)\W*$",
 )
 EMPTY = _cue(
-    r"^\W*(?:none|nothing|n/?a|nil|tbd|todo|no (?:new |major )?(?:lessons?|corrections?|mistakes?|learnings?))"
-    r"(?: (?:new|today|yet|so far|to (?:report|add|note|record)|notable|of note|this \w+|recorded|logged))*\W*$",
-    r"^\W*(?:오늘은? |특별히 |딱히 |해당 )*(?:없음|없다|없었\w*)\W*$|^\W*(?:今[日天])?(?:暂?无|没有)[^，,]{0,6}$",
+    r"^\W*(?:none|nothing|n/?a|nil|tbd|todo|no (?:new |major )?(?:lessons?|corrections?|mistakes?"
+    r"|learnings?))"
+    r"(?: (?:new|today|yet|so far|to (?:report|add|note|record)|notable|of note|this \w+|recorded"
+    r"|logged))*\W*$",
+    r"^\W*(?:오늘은? |특별히 |딱히 |해당 )*(?:없음|없다|없었\w*)\W*$|^\W*(?:今[日天])?(?:暂?无"
+    r"|没有)[^，,]{0,6}$",
     r"\bno (?:\w+ ){0,2}(?:lessons?|learnings?|corrections?|takeaways?)\b"
     r"|\bnothing (?:new|notable|much|special|of note|worth|to (?:change|add|report|note|record|improve))\b",
     r"(?:배운|교훈|개선할|고칠|바꿀|특이).{0,8}없(?:음|다|었)|(?:无|没有)新的?(?:教训|经验|收获)",
     r"^[(\[<{_].*[)\]>}_]$|\{\{.*\}\}|\b(?:fill (?:this )?in|goes here|(?:add|write) .{0,30} here)\W*$",
 )
 METADATA = _cue(
-    r"^\W*(?:session[ _-]?(?:key|id)?|message[ _-]?id|sender|chat[ _-]?id|channel|source|model|timestamp)\W*[:=]",
+    r"^\W*(?:session[ _-]?(?:key|id)?|message[ _-]?id|sender|chat[ _-]?id|channel|source|model"
+    r"|timestamp)\W*[:=]",
     r"untrusted metadata|conversation info|new session (?:was )?started|^[{}\]]|^\[[{\"]|^\"\w+\":",
     r"\[memtui\]|^\[\d+(?:#[\d,# -]+)?\] |«.*»",
-    r"^candidate:|^(?:confidence|evidence|recalls):|\[(?:score|confidence)=\d|\b\d+ of \d+ (?:days|recalls|contexts)\b",
+    r"^candidate:|^(?:confidence|evidence|recalls):|\[(?:score|confidence)=\d|\b\d+ of \d+ (?:days"
+    r"|recalls|contexts)\b",
 )
+AUTOMATED = _cue(r"HEARTBEAT(?:_OK|\.md)|NO_REPLY|\[cron\b")
 PLATITUDE = _cue(
     r"\b(?:(?:is|are) (?:\w+ )?(?:important|valuable|key|essential|useful|powerful|good|great|simple|hard)"
     r"|matters?|works(?: well)?|pays? off|be (?:more )?careful)\s*(?:$|[.!—:-])",
@@ -164,7 +193,8 @@ DEPENDENT = _cue(
 )
 LEANS = _cue(r"^(?:\w+ ){0,2}(?:it|this|that|them|those)\b", "^(?:그|이것|이거|这|那|它)")
 SENTENCE = _cue(
-    r"\b(?:is|are|was|has|have|the|an?|not|no|only|every|each|by|if|when|than)\b|n't\b|^(?:\S+ ){1,4}[a-z]{2,}[^s\W]s \w",
+    r"\b(?:is|are|was|has|have|the|an?|not|no|only|every|each|by|if|when|than)\b|n't\b"
+    r"|^(?:\S+ ){1,4}[a-z]{2,}[^s\W]s \w",
     r"[가-힣][은는이가을를] |[다함됨음임][.!]?$",
     "[是会在没不要把]",
 )
@@ -172,10 +202,18 @@ OPENS_SENTENCE = _cue(
     VERB, r"always|never|don't|the|an?|we|when|if|before|after|for|in|only|no|any|all|each|every|our"
 )
 PRESENT = _cue(
-    r"\b(?:is|are|has|have|means|goes|go|gets|comes|takes|stays?|belongs?)\b", "[가-힣]다[.!]?$", "[是会]"
+    r"\b(?:is|are|has|have|means|goes|go|gets|comes|takes|stays?|belongs?|when(?:ever)?|if|only)\b",
+    "[가-힣]다[.!]?$",
+    "[是会]",
 )
 NARRATES = _cue(
-    r"^(?:(?:i|we) )?(?:\w+ed|ran|sent|wrote|made|built|took|did|got|went|found|set up|put|read|spent|began)\b",
+    r"^(?:(?:i|we) )?(?:\w+ed|ran|sent|wrote|made|built|took|did|got|went|found|set up|put|read"
+    r"|spent|began)\b",
     "[했됐었았였왔봤냈렸]|了",
 )
 ENDS_PHRASE = _cue(r"[,.;:]$", "[을를이가은는에로서고면다]$")
+
+
+def states_something(text: str) -> bool:
+    """Whether it is worded as advice or as an explanation, and not as a name or a report."""
+    return bool(ADVICE.search(text) or EXPLAINS.search(text))

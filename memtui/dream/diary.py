@@ -12,11 +12,11 @@ from memtui.dream.model import DiaryEntry, DiaryTheme, Proposal, Report, fingerp
 from memtui.errors import BadInput, NotFound
 from memtui.notes import files
 from memtui.notes.daily import find_learnings
-from memtui.notes.dates import days_in
 from memtui.scope import Scope
 from memtui.search.finder import Hit
 from memtui.store import dreams as rows
 from memtui.text.control import counted, plain
+from memtui.text.dates import days_in
 from memtui.text.secrets import redact
 
 if TYPE_CHECKING:

@@ -41,7 +41,7 @@ class Dreamer:
         self._scope = scope
 
     def dream(self, day: date | None = None) -> DiaryEntry:
-        """Fill the queue from everything up to `day`, or from everything. Raises Busy if a dream is running."""
+        """Fill the queue from everything, or all up to `day`. Raises Busy if a dream is running."""
         with alone(self._scope, f"dream {self._scope.project.key}"):
             return self._dream(day)
 
@@ -69,12 +69,11 @@ class Dreamer:
     def _themes(self, lessons: list[Lesson], day: date | None, claude: Claude | None) -> list[Theme]:
         scope = self._scope
         notebook = scope.part(Notebook)
-        passages = compare.passages(notebook)
         decisions = rows.decisions(scope.db, scope.project.key)
         # Notes are left out of the weights, so that approving a theme cannot regroup the others.
         likeness = Likeness(lesson.text for lesson in lessons)
         settle = (lambda pairs: claude.settle(pairs, lessons)) if claude else None
-        written, decided = compare.Written(passages, likeness), Decided(decisions, likeness)
+        written, decided = compare.Written(notebook, likeness), Decided(decisions, likeness)
         latest = max((lesson.day for lesson in lessons), default=date.min)
         tasks = self._handed_over(day)
         themes = [

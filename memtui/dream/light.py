@@ -8,7 +8,6 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
-from memtui import __version__
 from memtui.dream import records, spoken
 from memtui.dream.logs import LogReader
 from memtui.dream.model import Lesson, fingerprint
@@ -21,6 +20,8 @@ from memtui.text.control import well_formed
 from memtui.text.days import local_day
 from memtui.trajectories.library import Library
 from memtui.trajectories.model import Episode, Step
+
+_READING = "1"  # raise it when the cues change, so that everything is read again
 
 # Reads an episode more closely than the cues can. None means that it did not, and may next time.
 Reader = Callable[[Episode, list[Step]], list[Lesson] | None]
@@ -84,7 +85,7 @@ def _read(
 ) -> Iterator[Lesson]:
     settings = scope.settings.dream
     # Days are local, so a new time zone means reading again, as new headings do.
-    manner = fingerprint(__version__, *settings.headings, "|", *settings.labels, str(time.timezone % 86_400))
+    manner = fingerprint(_READING, *settings.headings, "|", *settings.labels, str(time.timezone % 86_400))
     kept = rows.staged(scope.db, scope.project.key)
     fresh = []
     for source in sources:
@@ -112,8 +113,9 @@ def _once(lessons: list[Lesson]) -> list[Lesson]:
     """A log copied to an archive folder, or a block pasted twice, is still one statement."""
     first: dict[tuple[object, ...], Lesson] = {}
     for lesson in lessons:
+        name = lesson.source.rpartition("/")[2]
         # Episodes, and the counted repeats of a `.learnings/` entry, are separate occasions.
-        occasion = lesson.context if lesson.kind == "episode" or "#" in lesson.context else ""
+        occasion = lesson.context if lesson.kind == "episode" or "#" in lesson.context else name
         key = lesson.fingerprint, lesson.day, lesson.mark == "resolved", occasion
         if key not in first or (lesson.marked and not first[key].marked):
             first[key] = lesson

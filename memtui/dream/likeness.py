@@ -12,7 +12,7 @@ from typing import Any
 from memtui.dream import cues
 from memtui.dream.concepts import common, concepts, is_fragment, names, words
 
-SAME = 0.33  # two marked lessons at least this alike say the same thing
+SAME = 0.31  # two marked lessons at least this alike say the same thing
 SURE = 0.55  # alike enough to need no other sign
 
 # Rarity is judged as if this many other statements had been read, or three logs would have no rare word.
@@ -38,20 +38,25 @@ class Likeness:
         self._seen = Counter(concept for text in distinct for concept in concepts(text))
         often = max(_EVERYDAY * len(distinct), _EVERYDAY_AT_LEAST)
         self._everyday = common() | {concept for concept, count in self._seen.items() if count > often}
+        self._scored: dict[tuple[str, str], float] = {}
         self._weighed: dict[str, tuple[dict[str, float], float]] = {}
 
     def between(self, one: str, other: str) -> float:
         """0 to 1. One shared word is only a shared topic, however rare, and gives 0."""
+        pair = (one, other) if one < other else (other, one)
+        if (score := self._scored.get(pair)) is None:
+            score = self._scored[pair] = 1.0 if one == other else self._score(*pair)
+        return score
+
+    def _score(self, one: str, other: str) -> float:
         a, b = self._weigh(one)[0], self._weigh(other)[0]
         shared = a.keys() & b.keys()
-        if not shared:
-            return 0.0
         telling = min(self._telling(one, shared), self._telling(other, shared))
         if telling < 2 and not (telling > 1 and len(shared) == min(len(a), len(b))):
-            return float(one == other)
+            return 0.0
         # Two shared words are often chance, and four seldom are.
         score = min(1.0, self.overlap(one, other) * math.sqrt(min(telling, 4) / 3))
-        if score >= SAME / 2 and _is_subject(one, shared) and _is_subject(other, shared):
+        if score >= SAME * 0.7 and _is_subject(one, shared) and _is_subject(other, shared):
             return score * _SUBJECT_SHARE
         return score
 
@@ -69,13 +74,15 @@ class Likeness:
         return math.fsum(weights.get(concept, 0) for concept in concepts(by)) / (total or 1)
 
     def _telling(self, text: str, shared: set[str]) -> float:
-        """How many of its words are among `shared`. An everyday word counts for less, an identifier for more."""
+        """How many of its words are shared. An everyday word counts for less, an identifier for more."""
         total = 0.0
         for word in words(text):
+            if shared.isdisjoint(word):
+                continue
             if len(word) > 1 and word[0] in shared:
                 total += 1.5
-            elif held := shared.intersection(word):
-                total += 0.5 if held <= self._everyday or is_fragment(word[0]) else 1
+            else:
+                total += 0.5 if shared.intersection(word) <= self._everyday or is_fragment(word[0]) else 1
         return total
 
     def _weigh(self, text: str) -> tuple[dict[str, float], float]:
@@ -101,14 +108,20 @@ class Likeness:
 
 
 def _is_subject(text: str, shared: set[str]) -> bool:
-    """Whether all that is shared is one compound noun, `the user export job`, of which it says something else."""
+    """Whether all that is shared is one compound noun, such as `user export job`, and it says more."""
     tokens, telling = text.split(), shared - common()
     places = [at for at, token in enumerate(tokens) if not telling.isdisjoint(concepts(token))]
-    if len(places) < 2 or len(set(concepts(text)) - shared - common()) < 2:
+    if not places or len(set(concepts(text)) - shared - common()) < 2:
         return False
-    run = tokens[places[0] : places[-1] + 1]
+    start, end = places[0], places[-1] + 1
+    while start and not shared.isdisjoint(concepts(tokens[start - 1])):
+        start -= 1
+    while end < len(tokens) and not shared.isdisjoint(concepts(tokens[end])):
+        end += 1
+    run = tokens[start:end]
     joined = all(concepts(token) and not cues.ENDS_PHRASE.search(token) for token in run[:-1])
-    return joined and len(run) <= 4 and not cues.OPENS_SENTENCE.fullmatch(run[0])
+    commands = cues.OPENS_SENTENCE.fullmatch(run[0]) and (not start or tokens[start - 1].lower() != "the")
+    return joined and 2 <= len(run) <= 4 and not commands
 
 
 class Shortlist:

@@ -12,10 +12,10 @@ from memtui.dream import cues, prose
 from memtui.dream.concepts import concepts
 from memtui.dream.model import Lesson, Mark, fingerprint
 from memtui.dream.prose import LONGEST, Block, tidy
-from memtui.dream.spoken import human_mark
+from memtui.dream.spoken import human_mark, is_ending
 from memtui.notes.daily import Section, sections
-from memtui.notes.dates import days_in
 from memtui.notes.shown import shown
+from memtui.text.dates import days_in
 from memtui.text.words import fold
 
 Setting = Literal["lesson", "review", "insight", "todo", "none", "human", "foreign"]
@@ -26,7 +26,7 @@ _SPEAKER = re.compile(
 )
 _VOICES: dict[str, Setting] = {"user": "human", "human": "human", "assistant": "none", "agent": "none"}
 _QUOTED = re.compile(r"\b(?:output|stdout|stderr|web ?page|fetched|search results?)\b|출력|输出", re.I)
-_FIELD = re.compile(r"(?im)^\W*(status|logged|first-seen|last-seen|recurrence-count)\W*:\W*(\S+)")
+_FIELD = re.compile(r"(?im)^[-* ]{0,6}(status|logged|first-seen|last-seen|recurrence-count)\**:[* ]*(\S+)")
 _WHOLE = 280  # a longer block is read sentence by sentence
 
 
@@ -123,11 +123,13 @@ class LogReader:
         title = tidy(section.heading)
         if label := self._label.search(title):
             text = title[label.end() :]
-            if label[1] and len(concepts(text)) >= 3 and states_something(text):
+            if label[1] and len(concepts(text)) >= 3 and cues.states_something(text):
                 yield section.line - 1, text, "label"
 
     def _block(self, block: Block, setting: Setting) -> Iterator[Said]:
         if setting == "foreign" or re.match(r"\[[ xX]\]", block.text) or cues.METADATA.search(block.text):
+            return
+        if setting == "human" and cues.AUTOMATED.search(block.text):
             return
         quoted = block.text.startswith(">")
         whole = len(block.text) <= _WHOLE and setting != "human"
@@ -139,6 +141,8 @@ class LogReader:
         ):
             whole = False
         for line, piece in [(block.line, block.text)] if whole else block.sentences():
+            if len(piece) > 2 * LONGEST:
+                continue
             text, mark = self._marked(tidy(piece.lstrip("> ")), setting)
             if mark and (mark == "label" or not quoted) and len(text) <= LONGEST and len(concepts(text)) >= 2:
                 yield line + _lines_before(piece, text), text, mark
@@ -157,14 +161,10 @@ class LogReader:
         return text, "label" if mark == "heading" and label and label[1] else mark
 
 
-def states_something(text: str) -> bool:
-    """Whether it is worded as advice or as an explanation, and not as a name or a report."""
-    return bool(cues.ADVICE.search(text) or cues.EXPLAINS.search(text))
-
-
 def _mark(text: str, setting: Setting) -> Mark | None:
     advises = bool(cues.ADVICE.search(text))
-    if cues.RESOLVED.search(text) and not cues.UNRESOLVED.search(text) and not cues.STANDING.search(text):
+    # `We no longer use X, so do Y`, written down as a lesson, is new advice and not only an ending.
+    if is_ending(text) and not (setting == "lesson" and cues.GOES_ON.search(text)):
         return "resolved"
     fixed = cues.FIXED.search(text) and not cues.UNRESOLVED.search(text) and not cues.TEMPORARY.search(text)
     if setting == "todo" or (not advises and _is_status(text, setting)):

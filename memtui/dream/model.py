@@ -76,6 +76,7 @@ class Theme(NamedTuple):
     reason: str = ""  # for an update or a prune
     hold: str = ""  # why it must wait whatever its score
     note: Passage | None = None  # the one to update or prune, or else the closest
+    kept: Passage | None = None  # the note that makes the pruned one needless
     known: bool = False  # `note` says it already
     tasks: tuple[str, ...] = ()  # fingerprints of the tasks it was handed over for, one a hand-over
     akin: tuple[str, ...] = ()  # fingerprints of decided lessons that it rewords
@@ -124,6 +125,7 @@ class Proposal(NamedTuple):
     note: Passage | None  # the one to update or prune, or else the closest
     by: str  # "dream", or who proposed it
     project: str
+    overrules: bool = False  # `note` says otherwise
 
 
 class Sighting(NamedTuple):

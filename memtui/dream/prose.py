@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from memtui.notes.markdown import BULLET, bare_lines, commented, fenced, heading
 
-LONGEST = 400
+LONGEST = 400  # of a lesson
+_LONGEST_BLOCK = 4_000  # anything longer is pasted data
 
 _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
 _ENDED = re.compile(r"[.!?:。！？：][\"'*)`]*$")
@@ -46,12 +47,12 @@ def blocks(text: str, first_line: int = 1) -> list[Block]:
             line = ""
         elif item := BULLET.match(line):
             found.append(Block(first_line + at, line[item.end() :].rstrip(), len(item[1].expandtabs(4))))
-        elif above and len(found[-1].text) < 10 * LONGEST and _continues(above, line):
+        elif above and len(found[-1].text) < _LONGEST_BLOCK and _continues(above, line):
             found[-1] = found[-1]._replace(text=f"{found[-1].text}\n{line.strip()}")
         else:
             found.append(Block(first_line + at, line.strip(), None))
         above = line.rstrip()
-    return found
+    return [block for block in found if len(block.text) <= _LONGEST_BLOCK]
 
 
 def _continues(above: str, line: str) -> bool:

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from memtui.dream import cues, prose
 from memtui.dream.concepts import concepts, numbers
+from memtui.dream.cues import states_something
 from memtui.dream.likeness import SURE, Likeness, Shortlist
-from memtui.dream.logs import states_something
 from memtui.dream.model import Lesson, Passage, Theme, fingerprint
 from memtui.dream.rem import differs
 from memtui.dream.stance import opposed
-from memtui.notes.dates import days_in
 from memtui.notes.model import Note
 from memtui.text.control import one_line
+from memtui.text.dates import days_in
 from memtui.text.days import local_day
 
 _RETIRED = re.compile(
@@ -35,7 +35,7 @@ _SHORT_NOTE = 400
 _LONGEST_COMPARED = 4_000
 _FEWEST_CONCEPTS = 4
 
-Verdict = tuple[Note, str, list[Lesson]]
+Verdict = tuple[Note, str, Note | Lesson | None]  # what to prune, why, and on what grounds
 
 
 def find_prunes(
@@ -46,20 +46,23 @@ def find_prunes(
     found: dict[str, Verdict] = {}
     for note in notes:
         if reason := _noise(note) or _retired(note) or _expired(note, day) or _orphaned(note, root):
-            found[note.id] = note, reason, []
+            found[note.id] = note, reason, None
     for verdict in (*_replaced(notes), *_resolved(notes, lessons, likeness)):
         found.setdefault(verdict[0].id, verdict)
     for verdict in _outdone([note for note in notes if note.id not in found], likeness):
         found[verdict[0].id] = verdict
-    return [_theme(*verdict) for verdict in found.values()]
+    return [_theme(*v) for v in found.values() if not (isinstance(v[2], Note) and v[2].id in found)]
 
 
 def content(note: Note) -> Passage:
     return Passage(note.id, note.file, note.line, one_line(note.body or _gist(note), 2 * prose.LONGEST))
 
 
-def _theme(note: Note, reason: str, others: list[Lesson]) -> Theme:
-    return Theme("", (_cited(note), *others), "prune", _gist(note), reason, note=content(note))
+def _theme(note: Note, reason: str, grounds: Note | Lesson | None) -> Theme:
+    theme = Theme("", (_cited(note),), "prune", _gist(note), reason, note=content(note))
+    if isinstance(grounds, Note):
+        return theme._replace(lessons=(*theme.lessons, _cited(grounds, own=False)), kept=content(grounds))
+    return theme._replace(lessons=(*theme.lessons, grounds)) if grounds else theme
 
 
 def _cited(note: Note, *, own: bool = True) -> Lesson:
@@ -128,7 +131,7 @@ def _replaced(notes: Sequence[Note]) -> Iterator[Verdict]:
             old = by_file.get(link.file or "")
             before = re.sub(r"\[[^\[\]]*\]\($", "[", note.body.partition(link.target)[0])
             if old and old is not note and _SUPERSEDES.search(before[-40:]):
-                yield old, f"superseded by {note.file}, which says so", [_cited(note, own=False)]
+                yield old, f"superseded by {note.file}, which says so", note
 
 
 def _resolved(notes: Sequence[Note], lessons: Sequence[Lesson], likeness: Likeness) -> Iterator[Verdict]:
@@ -144,7 +147,7 @@ def _resolved(notes: Sequence[Note], lessons: Sequence[Lesson], likeness: Likene
                 one.marked and one.day >= end.day and likeness.between(gist, one.text) >= SURE
                 for one in lessons
             ):
-                yield note, f"stale: marked resolved on {end.day} ({end.source}:{end.line})", [end]
+                yield note, f"stale: marked resolved on {end.day} ({end.source}:{end.line})", end
 
 
 def _outdone(notes: Sequence[Note], likeness: Likeness) -> Iterator[Verdict]:
@@ -160,7 +163,7 @@ def _outdone(notes: Sequence[Note], likeness: Likeness) -> Iterator[Verdict]:
             if other not in gone and (reason := _outdone_by(notes[at], notes[other], likeness)):
                 gone.add(at)
                 kept.add(other)
-                yield notes[at], reason, [_cited(notes[other], own=False)]
+                yield notes[at], reason, notes[other]
                 break
 
 

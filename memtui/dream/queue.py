@@ -69,17 +69,16 @@ class Queue:
         proposal, current = self._named([id])[0], Current(self._scope)
         chosen = approval.target_named(target) if target else None
         text = proposal.text if text is None else remarks.checked(text)
-        plan, file = approval.plan_approval(self._scope, proposal, text, chosen, None)
-        before, after = plan.budget_before, plan.budget_after
-        budget = "" if not before or not after else f"{before} → {after}" if before != after else f"{after}"
+        located = _located(proposal, current)
+        plan, file = approval.plan_approval(self._scope, located, text, chosen, None)
         return Preview(
-            proposal=_located(proposal, current),
+            proposal=located,
             text=text,
             target="CLAUDE.md" if file == "CLAUDE.md" else "AGENTS.md" if file == "AGENTS.md" else "note",
             file=file,
             loaded_by=approval.loaded_by(self._scope, file),
             diff=plan.diff,
-            budget=budget,
+            budget=approval.budget_effect(plan),
             overflows=plan.overflows,
             warnings=plan.warnings,
             evidence=current.sightings(proposal.evidence),
@@ -99,9 +98,12 @@ class Queue:
     def approve_unattended(self) -> tuple[Proposals, builtins.list[str]]:
         """Promote what passed the gates. Returns those, and why any other was left for the human."""
         approved, left = [], []
+        undone = rows.taken_back(self._scope.db, self._scope.project.key)
         for proposal in self._waiting(Current(self._scope)):
             if proposal.action != "promote" or proposal.by != "dream":
                 continue
+            if any(lesson.fingerprint in undone for lesson in proposal.evidence):
+                continue  # the human undid this once, so it is theirs to decide
             try:
                 if self.plan([proposal.id]).overflows:
                     raise Conflict("it would not fit in the index")
@@ -209,7 +211,8 @@ class Queue:
         if text is not None and (len(proposals) > 1 or proposals[0].action == "prune"):
             raise BadInput("a new text goes with one proposal, and not with a prune")
         chosen, plan, files = approval.target_named(target) if target else None, None, {}
-        for proposal in proposals:
+        current = Current(self._scope)
+        for proposal in (_located(one, current) for one in proposals):
             wording = proposal.text if text is None else remarks.checked(text)
             plan, files[proposal.id] = approval.plan_approval(self._scope, proposal, wording, chosen, plan)
         done = ", ".join(dict.fromkeys(f"{one.action} {files[one.id]}" for one in proposals))

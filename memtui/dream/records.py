@@ -33,6 +33,7 @@ def theme_from(data: str) -> Theme:
     return theme._replace(
         lessons=tuple(map(_lesson, theme.lessons)),
         note=Passage(*theme.note) if theme.note else None,
+        kept=Passage(*theme.kept) if theme.kept else None,
         tasks=tuple(theme.tasks),
         akin=tuple(theme.akin),
     )

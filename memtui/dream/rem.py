@@ -20,6 +20,10 @@ Settle = Callable[[list[Pair]], dict[Pair, bool]]
 _BORDERLINE = 0.2
 # Two groups join when their members are, on average, this share of SAME alike. It stops chains.
 _COHESION = 0.6
+_VOUCHED = 0.8  # the share of SAME that will do when several members agree
+_NEAR_COPY = 0.75
+_BRIDGED = 0.1  # the least overlap of two wordings that an unmarked line may join
+_FLAGGED = ("label", "heading", "correction")
 _COMPARED = 8  # members of a large group that speak for it
 _TEMPLATE_DAYS = 5
 
@@ -80,7 +84,7 @@ class _Rem:
             self._settled = settle(
                 [self._pair(*pair) for _, pair in doubtful if not opposed(*self._pair(*pair))]
             )
-        groups = self._grouped(pairs)
+        groups = self._bridged(self._grouped(pairs))
         support = self._support(groups)
         return [self._theme(group, support[number]) for number, group in enumerate(groups)]
 
@@ -106,45 +110,67 @@ class _Rem:
         return [group for at, group in group_of.items() if group[0] == at]
 
     def _belong_together(self, one: list[int], other: list[int], best: float) -> bool:
+        if best < SAME and len(one) == 1:
+            return False
         across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
         mean = fmean(max(self._judged(*pair), self._likeness.overlap(*self._pair(*pair))) for pair in across)
-        # A weaker link will do when several members of a group vouch for it.
-        vouched = mean >= SAME * 0.75 and sum(self._judged(*pair) > 0 for pair in across) > 1
+        # A weaker link will do when several members vouch for it. Near copies are only one voice.
+        voices = any(self._alike(one[0], member) < _NEAR_COPY for member in one[1:_COMPARED])
+        vouched = voices and mean >= SAME * _VOUCHED and sum(self._judged(*pair) > 0 for pair in across) > 1
         if not vouched and (best < SAME or mean < SAME * _COHESION):
             return False
         return not any(
             differs(*pair) and not self._settled.get(pair) for pair in (self._pair(*p) for p in across)
         )
 
-    def _support(self, groups: list[list[int]]) -> dict[int, list[int]]:
-        """Each unmarked wording goes to the one group that it is most like, if any."""
-        best: dict[int, tuple[float, int]] = {}
+    def _backed(self, groups: list[list[int]]) -> dict[int, list[int]]:
+        """The groups that each unmarked wording could support, the most alike first."""
+        scores: dict[int, dict[int, float]] = defaultdict(dict)
         for number, group in enumerate(groups):
             clear = (member for member in group if any(map(is_clear, self._said[member])))
             for score, other in (found for member in clear for found in self._near[member]):
-                if other not in self._marked and score > best.get(other, (0, 0))[0]:
-                    best[other] = score, number
+                if other not in self._marked and score > scores[other].get(number, SAME * _COHESION):
+                    scores[other][number] = score
+        return {
+            other: [
+                n for n in sorted(by, key=lambda n: -by[n])[:2] if self._supports(other, groups[n], by[n])
+            ]
+            for other, by in scores.items()
+        }
+
+    def _bridged(self, groups: list[list[int]]) -> list[list[int]]:
+        """Two wordings with little in common are one theme if an unmarked line repeats them both."""
+        for numbers in self._backed(groups).values():
+            if len(numbers) < 2:
+                continue
+            one, other = groups[numbers[0]], groups[numbers[1]]
+            if not any(lesson.mark in _FLAGGED for at in (*one, *other) for lesson in self._said[at]):
+                continue
+            across = [self._pair(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
+            related = across and all(self._likeness.overlap(*pair) >= _BRIDGED for pair in across)
+            if related and not any(differs(*pair) or self._settled.get(pair) is False for pair in across):
+                one += other
+                other.clear()
+        return [group for group in groups if group]
+
+    def _support(self, groups: list[list[int]]) -> dict[int, list[int]]:
         support = defaultdict(list)
-        for other, (score, number) in best.items():
-            if self._supports(other, groups[number], score):
+        for other, numbers in self._backed(groups).items():
+            for number in numbers[:1]:
                 support[number].append(other)
         return support
 
     def _supports(self, other: int, group: list[int], score: float) -> bool:
         text, same = self._texts[other], self._said[other]
         members = [self._texts[member] for member in group[:_COMPARED]]
-        if cues.STATUS.search(text) and same[0].mark == "fixed":
+        if same[0].mark == "resolved" or (same[0].mark == "fixed" and cues.STATUS.search(text)):
             return False
-        if (
-            same[0].mark == "resolved"
-            or score < SAME * _COHESION
-            or any(differs(text, one) for one in members)
-        ):
+        if any(differs(text, one) for one in members):
             return False
         # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
         if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or _is_general(text):
             together = self._likeness.coverage(text, by=" ".join(members))
-            return score >= SAME or (len(members) > 1 and together >= SAME and score >= SAME * 0.75)
+            return score >= SAME or (len(members) > 1 and together >= SAME and score >= SAME * _VOUCHED)
         return score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
 
     def _theme(self, group: list[int], support: list[int]) -> Theme:
@@ -153,7 +179,7 @@ class _Rem:
 
     def _overtaken(self, group: list[int], lessons: list[Lesson]) -> str:
         """Why the theme no longer holds: something later resolves or contradicts it."""
-        last = max((lesson for lesson in lessons if lesson.mark != "fixed"), key=_order)
+        last = max(filter(_goes_on, lessons), key=_order)
         is_rule = any(cues.ADVICE.search(lesson.text) for lesson in lessons if lesson.marked)
         # A repair ends a problem or a stopgap. A rule outlives it.
         passing = not is_rule or any(cues.TEMPORARY.search(one.text) for one in lessons if one.marked)
@@ -162,27 +188,37 @@ class _Rem:
                 later = self._said[other][-1]
                 if _order(later) <= _order(last) or other in group:
                     continue
-                place = f"on {later.day} ({later.source}:{later.line})"
+                place = f"on {later.day}" + (f" ({later.source}:{later.line})" if later.kind == "log" else "")
                 over = later.mark == "resolved" or (
                     later.mark == "fixed" and passing and later.day > last.day
                 )
                 if over and score and self._likeness.overlap(self._texts[member], later.text) >= SAME:
                     return f"marked resolved {place}"
-                if later.marked and score >= SURE and opposed(self._texts[member], later.text):
+                if later.marked and score >= SURE and self._opposes(later.text, group):
                     return f"contradicted {place}"
         return ""
+
+    def _opposes(self, text: str, group: list[int]) -> bool:
+        """One stray member is not enough to sink a theme."""
+        members = [self._texts[member] for member in group[:_COMPARED]]
+        return sum(opposed(member, text) for member in members) * 3 >= len(members)
 
 
 def _is_template(same: list[Lesson]) -> bool:
     """People reword what they repeat. The very same line on many days is a form that gets filled in."""
     days = len({lesson.day for lesson in same})
-    if not any(lesson.marked for lesson in same):
+    marks = {lesson.mark for lesson in same}
+    if marks <= {"plain", "fixed", "insight", *(["account"] if same[0].kind == "log" else [])}:
         return days >= 3
-    if days < _TEMPLATE_DAYS or any(lesson.mark == "correction" for lesson in same):
+    if "correction" in marks or days < _TEMPLATE_DAYS * (2 if "label" in marks else 1):
         return False
-    flagged = any(lesson.mark in ("label", "heading") for lesson in same)
-    text = same[0].text
-    return not (flagged and (cues.ADVICE.search(text) or cues.EXPLAINS.search(text)))
+    return marks.isdisjoint(_FLAGGED) or not cues.states_something(same[0].text)
+
+
+def _goes_on(lesson: Lesson) -> bool:
+    """Whether it shows that the theme still held. An unmarked line may as well tell of the aftermath."""
+    troubled = cues.TROUBLE.search(lesson.text) or cues.TEMPORARY.search(lesson.text)
+    return lesson.marked or (lesson.mark == "plain" and bool(troubled))
 
 
 def _is_general(text: str) -> bool:

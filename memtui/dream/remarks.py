@@ -52,10 +52,9 @@ def theme_of(
         wording=text,
         by=by,
     )
-    passages = compare.passages(scope.part(Notebook))
-    likeness = Likeness(passage.text for passage in passages)
-    theme = compare.Written(passages, likeness).compared(theme)
-    if theme.action == "update":
+    likeness = Likeness(lesson.text for known in (*themes, theme) for lesson in known.lessons)
+    theme = compare.Written(scope.part(Notebook), likeness).compared(theme)
+    if theme.reason:
         theme = theme._replace(reason=f"proposed by {by}; {theme.reason}")
     if by == "human":
         return theme._replace(known=False)  # they can see the closest note, and judge for themselves

@@ -43,7 +43,7 @@ class Decided:
 
 
 def with_ids(themes: Sequence[Theme], before: Sequence[Theme], project: str) -> list[Theme]:
-    """A theme keeps the id that its oldest lesson had. The project is part of it, so `--all` can look it up."""
+    """A theme keeps the id that its oldest lesson had. Ids differ between projects, for `--all`."""
     had = {
         lesson.fingerprint: theme.id
         for theme in before

@@ -74,10 +74,11 @@ def _sureness(lesson: Lesson) -> float:
 @lru_cache(maxsize=20_000)
 def _specific(text: str) -> tuple[float, str]:
     telling = sum(0.5 if is_fragment(c) else 1 for c in concepts(text) if c not in common())
-    advises = cues.ADVICE.search(text) or cues.EXPLAINS.search(text)
     if cues.PLATITUDE.search(text) and not cues.ADVICE.search(text):
         return 0.0, "praises something without saying what to do"
-    if advises and (telling >= 2 or (telling and (names(text) or len(concepts(text)) > 1))):
+    if cues.states_something(text) and (
+        telling >= 2 or (telling and (names(text) or len(concepts(text)) > 1))
+    ):
         return 1.0, "says what to do, or why"
     if telling >= 3 and cues.SENTENCE.search(text):
         return 0.8, "states a fact"

@@ -16,7 +16,8 @@ from memtui.trajectories.model import PAYLOAD_MARK, Episode, Step
 _LONGEST_PROMPT = 1_500
 _ACCOUNTS_PER_EPISODE = 4
 _FOR_NOW = re.compile(
-    r"\b(?:for now|yet|this time|right now|just (?:this )?once|(?:in|for) this (?:pr|task|change|branch|case))\b"
+    r"\b(?:for now|yet|this time|right now|just (?:this )?once|(?:in|for) this (?:pr|task|change"
+    r"|branch|case))\b"
     r"|일단|지금은|이번에?[는만]|暂时|这次|先别",
     re.IGNORECASE,
 )
@@ -53,6 +54,13 @@ def lesson_at(episode: Episode, step: Step, text: str, mark: Mark) -> Lesson | N
     return Lesson(text, *place, "episode", step.id_in(episode.trajectory), episode.trajectory)
 
 
+def is_ending(text: str) -> bool:
+    """Whether it says that a problem is over."""
+    return bool(cues.RESOLVED.search(text)) and not (
+        cues.UNRESOLVED.search(text) or cues.STANDING.search(text)
+    )
+
+
 def human_mark(text: str, *, correcting: bool) -> Mark | None:
     """How a sentence of the human's counts. Most are about one task, and are no lesson."""
     if _FOR_NOW.search(text) or text.endswith(("?", "？")):
@@ -66,7 +74,11 @@ def human_mark(text: str, *, correcting: bool) -> Mark | None:
 
 def _from_human(steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:
     for step in steps:
-        if step.kind == "prompt" and len(step.text) <= _LONGEST_PROMPT:
+        if (
+            step.kind == "prompt"
+            and len(step.text) <= _LONGEST_PROMPT
+            and not cues.AUTOMATED.search(step.text)
+        ):
             yield from ((step, text, mark) for text, mark in _in_prompt(step))
 
 
@@ -77,7 +89,9 @@ def _in_prompt(step: Step) -> list[tuple[str, Mark]]:
         text = _OPENER.sub("", sentence)
         objects = _OBJECTION.match(sentence) is not None
         mark = human_mark(text, correcting=step.correction or objects)
-        if mark and ban and not forbids(text):
+        if not mark and is_ending(text) and not text.endswith(("?", "？")):
+            said.append((text, "resolved"))
+        elif mark and ban and not forbids(text):
             # `Don't do X. Do Y.` is one lesson.
             said[-1] = f"{said[-1][0]} {text}", said[-1][1]
         elif mark or (step.correction and not text.endswith(("?", "？"))):

@@ -20,14 +20,16 @@ _CLAUSE = re.compile(
 )
 # What follows these is ruled out.
 _BAN_BEFORE = re.compile(
-    r"(?:^|\b(?:please|we|you|just|to|me) )(?:don't|do not|never|avoid|stop(?= \w+ing)|not|no(?: need to)?|skip)\b"
-    r"|\b(?:instead of|rather than|leave out)\b"
+    r"(?:^|\b(?:please|we|you|just|to|me) )(?:don't|do not|never|avoid|stop(?= \w+ing)|not"
+    r"|no(?: need to)?|skip)\b"
+    r"|\b(?:instead of|rather than|leave out|no longer)\b"
     r"|不要|别|禁止|不得|避免|切勿|不应|不能|不用|而不是|而非|不需要|无需",
     _FLAGS,
 )
 # These rule out the whole clause, subject and all.
 _BAN_AROUND = re.compile(
-    r"\b(?:(?:must|should) (?:not|never)|mustn't|shouldn't|(?:is|are) (?:not allowed|forbidden|banned|unsafe))\b"
+    r"\b(?:(?:must|should) (?:not|never)|mustn't|shouldn't|(?:is|are) (?:not allowed|forbidden"
+    r"|banned|unsafe))\b"
     r"|^(?:keep|leave|stay) .*\b(?:out of|out$|away from|off)\b",
     _FLAGS,
 )
@@ -39,9 +41,12 @@ _TWO_NEGATIVES = re.compile(
     _FLAGS,
 )
 _WISH = re.compile(
-    rf"^(?:please |just |then |only )?{cues.VERB}|\b(?:always|must|should|needs? to|ha(?:s|ve) to|we use|prefers?"
+    rf"^(?:please |just |then |only )?{cues.VERB}|\b(?:always|must|should|needs? to|ha(?:s|ve) to"
+    rf"|we use|prefers?"
     r"|(?:is|are|it's) (?:fine|ok|okay|safe|allowed))\b"
-    r"|것$|[가-힣]야 |[한쓴둔]다$|하자$|하기$|해도|항상|반드시|必须|要|应该|先|用|总是|可以",
+    r"|것$|[가-힣]야 "
+    r"|^(?!.*면 ).*(?:[한쓴둔]|[을를] .*[^었았했])다$|하자$|하기$|해도|항상|반드시|必须|要|应该|先"
+    r"|用|总是|可以",
     _FLAGS,
 )
 _DENIAL = re.compile(
@@ -144,11 +149,15 @@ def _opposites() -> list[tuple[str, str]]:
 def _stance(text: str) -> _Stance:
     text = text.replace("’", "'")
     clauses = [clause.strip() for clause in _CLAUSE.split(text) if clause.strip()]
-    wishes, bans = [], []
+    wishes, bans, orders = [], [], []
     for clause in clauses:
         wish, ban = _wish_and_ban(clause)
         wishes += [wish] if wish else []
         bans += [ban] if ban else []
+        if order := _order(wish):
+            orders.append(order)
+        elif not wish and not ban and _BAN_BEFORE.search(clause) and (order := _order(clause)):
+            orders.append((order[1], order[0]))  # `never A before B` asks for B first
     choice = next((found for wish in wishes if (found := _CHOICE.search(wish))), None)
     return _Stance(
         about=frozenset(concepts(text)),
@@ -156,7 +165,7 @@ def _stance(text: str) -> _Stance:
         banned=tuple(filter(None, (frozenset(concepts(ban)) for ban in bans))),
         denies=bool(clauses and _DENIAL.search(clauses[0]) and not _TWO_NEGATIVES.search(clauses[0])),
         choice=frozenset(concepts(choice[choice.lastindex or 0]) if choice else ()),
-        order=next(filter(None, map(_order, wishes)), None),
+        order=orders[0] if orders else None,
     )
 
 

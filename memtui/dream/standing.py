@@ -71,7 +71,9 @@ class Standing:
 
     def _undecided(self, theme: Theme) -> Proposal:
         note = theme.note
-        if note and (theme.known or theme.action != "promote") and not self._still_written(note):
+        if theme.kept and not self._still_written(theme.kept):
+            return self._with(theme, "known", f"{theme.kept.file} changed after the dream")
+        if note and (theme.known or theme.reason) and not self._still_written(note):
             if theme.action == "prune":
                 return self._with(theme, "known", f"{note.file} changed after the dream")
             theme = theme._replace(action="promote", note=None, known=False, reason="")
@@ -104,6 +106,7 @@ class Standing:
             note=theme.note,
             by=theme.by,
             project=self._project,
+            overrules=bool(theme.reason) and theme.action != "prune",
         )
 
 

@@ -28,7 +28,7 @@ dependency dep package library lib 의존성 패키지 라이브러리 依赖
 install reinstall installation 설치 安装
 upgrade bump 업그레이드 升级
 update refresh 업데이트 갱신 更新
-change modify edit alter touch tweak 변경 수정 편집 바꾸 바꿔 바꾼 바꿀 바꿨 바뀌 바뀐 고치 고쳐 고친 고칠 修改 改动
+change modify edit alter touch 변경 수정 편집 바꾸 바꿔 바꾼 바꿀 바꿨 바뀌 바뀐 고치 고쳐 고칠 修改 改动
 generate regenerate regen codegen autogenerate 생성 재생성 生成
 fail failure error crash break broke broken exception 실패 오류 에러 깨지 깨진 깨져 깨졌 失败 错误 报错 崩溃
 flaky flake flakiness intermittent sporadic 간헐 불안정 偶发 不稳定
@@ -140,6 +140,32 @@ money currency monetary 금액 金额
 payment 결제 支付
 user 사용자 유저 用户
 customer 고객 客户
+search 검색 搜索
+lookup look_up 조회
+sort 정렬 排序
+convert conversion 변환 환산 转换
+compare comparison 비교 比较
+normalize normalise normalization canonicalize 정규화 归一化
+calculate compute calculation work_out 계산 计算
+round 반올림 四舍五入
+parse parser 파싱 解析
+escape 이스케이프 转义
+compress compression 압축 压缩
+encrypt encryption 암호화 加密
+mask redact 마스킹 脱敏
+restore 복원 还原
+cancel cancellation 취소 取消
+sync synchronize synchronise 동기화 同步
+session 세션 会话
+thread 스레드 쓰레드 线程
+template 템플릿 模板
+font 폰트 글꼴 字体
+string str 문자열 字符串
+dialog modal popup 모달 팝업 弹窗
+browser 브라우저 浏览器
+account 계정 账号
+overwrite overwrote overwritten clobber 덮어 覆盖
+leak 누수 泄漏
 data 데이터 数据
 code 코드 代码
 korean 한국어 한글
@@ -169,32 +195,35 @@ FILLER = """
 always never must not no don doesn didn isn aren wasn weren won cannot shouldn mustn couldn wouldn hadn hasn
 haven use prefer please sure remember lesson learn learned learnt now yet else otherwise because since
 without until unless whenever anything everything something nothing anymore really ever yesterday tomorrow
-avoid via per etc ok okay let may might shall got went did done made took said told earlier later
-through during while once apparently turns again reminded reminder cause corrected
+avoid via per etc ok okay let may might shall got went did done made took said told earlier later through
+during while once apparently turns again reminded reminder cause corrected
 """
 
 # Words whose `re` is no prefix.
 NO_PREFIX = """
-record recover redirect refund region remain repair replace report represent research reserve resolve resource
-restore return reverse
+record recover redirect refund region remain repair replace report represent research reserve resolve
+resource restore return reverse
 """
 
 KOREAN_FILLER = """
-것 거 게 수 등 때 전 후 뒤 중 시 더 또 안 못 꼭 잘 좀 이 그 저 및 말 할 한 하 해 함 됨 된 될 되 돼 있 없 않 다 걸 건 번 먼저
-항상 반드시 절대 다시 오늘 어제 내일 이번 다음 앞으로 그리고 그래서 하지만 때문 경우 대신 말고 금지 필요 필수 사용 교훈 무조건
-이후 이전 직전 직후 없이 않는 않으 않고 않았 있다 없다 있음 없음 하지 해야 한다 된다 했다 하면 하고 하기 하는 쓰 써 쓴 쓸 위해 대해 같 마
+것 거 게 수 등 때 전 후 뒤 중 시 더 또 안 못 꼭 잘 좀 이 그 저 및 말 할 한 하 해 함 됨 된 될 되 돼 있 없 않
+다 걸 건 번 먼저 항상 반드시 절대 다시 오늘 어제 내일 이번 다음 앞으로 그리고 그래서 하지만 때문 경우 대신
+말고 금지 필요 필수 사용 교훈 무조건 이후 이전 직전 직후 없이 않는 않으 않고 않았 있다 없다 있음 없음 하지
+해야 한다 된다 했다 하면 하고 하기 하는 쓰 써 쓴 쓸 위해 대해 같 마
 """
 KOREAN_ENDINGS = """
-은 는 이 가 을 를 에 의 도 만 로 와 과 랑 으로 에서 에게 한테 부터 까지 보다 처럼 마다 이나 라도 에는 에도 에선 에서는 에서도 으로는 로는
-으로만 로만 에만 에서만 들 들은 들이 들을 이다 이라 이라서 이고 이면 였다 이었다 임 다 고 면 서 야 자 기 음 지 게 며 요 으면 는다 는데 어서 아서
-어야 아야 었다 았다 었음 았음 습니다 세요 한다 하다 하고 하면 하기 하는 하지 하자 하게 하며 하여 하라 하니 하도록 하려면 하세요 합니다 해 해서 해야
-해야함 해야한다 해라 해줘 해요 했다 했고 했음 했는데 했더니 했습니다 함 할 한 할것 할때 된다 되다 되고 되면 되는 되지 되어 되도록 됩니다 돼 돼서 돼야
-됐다 됐음 되었다 됨 된 될 시킨다 시켜야 시킬 시키면 전에 후에
+은 는 이 가 을 를 에 의 도 만 로 와 과 랑 으로 에서 에게 한테 부터 까지 보다 처럼 마다 이나 라도 에는 에도
+에선 에서는 에서도 으로는 로는 으로만 로만 에만 에서만 들 들은 들이 들을 이다 이라 이라서 이고 이면 였다
+이었다 임 다 고 면 서 야 자 기 음 지 게 며 요 으면 는다 는데 어서 아서 어야 아야 었다 았다 었음 았음 습니다
+세요 한다 하다 하고 하면 하기 하는 하지 하자 하게 하며 하여 하라 하니 하도록 하려면 하세요 합니다 해 해서
+해야 해야함 해야한다 해라 해줘 해요 했다 했고 했음 했는데 했더니 했습니다 함 할 한 할것 할때 된다 되다 되고
+되면 되는 되지 되어 되도록 됩니다 돼 돼서 돼야 됐다 됐음 되었다 됨 된 될 시킨다 시켜야 시킬 시키면 전에 후에
 """
 
 CHINESE_FILLER = """
-必须 需要 应该 一定 不要 不能 不得 不应 禁止 避免 总是 务必 记得 记住 之前 之后 以后 今天 昨天 因为 所以 否则 但是 然后 可以 使用 已经 时候
-这个 那个 一个 没有 进行 导致 教训 每次 永远 的 了 是 在 和 与 或 就 都 也 又 再 要 先 把 被 会 不 别 用 前 后 时 才 我 你 它 这 那 请 很 得 有 给 从
+必须 需要 应该 一定 不要 不能 不得 不应 禁止 避免 总是 务必 记得 记住 之前 之后 以后 今天 昨天 因为 所以
+否则 但是 然后 可以 使用 已经 时候 这个 那个 一个 没有 进行 导致 教训 每次 永远 的 了 是 在 和 与 或 就 都
+也 又 再 要 先 把 被 会 不 别 用 前 后 时 才 我 你 它 这 那 请 很 得 有 给 从
 """
 
 OPPOSITES = """
@@ -204,11 +233,12 @@ large:small short:long sync:async absolute:relative uppercase:lowercase tab:spac
 
 IMPERATIVES = """
 add allow apply ask avoid back batch build bump call cap check clean clear close commit compare confirm
-convert copy create delete deploy disable do double-check drop edit enable ensure escape exclude export flush
-format generate give include increase install invalidate keep kill leave let limit lint load lock log look
-lower make merge migrate mock move normalise normalize open pass pin prefer pull push put quote raise read
-rebase rebuild reduce refresh regenerate reload remember remove rename reply reset restart retry return review
-rotate run save send set ship skip sort split squash start stop store strip switch tag take tell test treat
-turn update upgrade announce attach cache compute count describe document fetch hold index link list mark name
-notify page point print record restore round schedule search show trim truncate upload watch use validate verify wait warm wrap write
+convert copy create delete deploy disable do double-check drop edit enable ensure escape exclude export
+flush format generate give include increase install invalidate keep kill leave let limit lint load lock log
+look lower make merge migrate mock move normalise normalize open pass pin prefer pull push put quote raise
+read rebase rebuild reduce refresh regenerate reload remember remove rename reply reset restart retry return
+review rotate run save send set ship skip sort split squash start stop store strip switch tag take tell test
+treat turn update upgrade announce attach cache compute count describe document fetch hold index link list
+mark name notify page point print record restore round schedule search show trim truncate upload watch use
+validate verify wait warm wrap write
 """

@@ -81,7 +81,7 @@ def put_themes(db: Database, project: str, found: Iterable[StoredTheme], *, drea
             # A trajectory may have been forgotten while the dream ran.
             if theme.record.trajectories <= known.keys():
                 key = db.run(
-                    "INSERT OR REPLACE INTO themes (project, id, dreamt, recalls, data) VALUES (?, ?, ?, ?, ?)",
+                    "INSERT OR REPLACE INTO themes VALUES (NULL, ?, ?, ?, ?, ?)",
                     (project, theme.id, dreamt, theme.recalls, theme.record.data),
                 )
                 for name in theme.record.trajectories:
@@ -96,6 +96,16 @@ def decisions(db: Database, project: str) -> list[Decision]:
         (project,),
     )
     return [Decision(*row) for row in rows]
+
+
+def taken_back(db: Database, project: str) -> set[str]:
+    """The fingerprints of lessons whose approval was undone."""
+    rows = db.rows(
+        "SELECT d.fingerprint FROM decisions d JOIN changes c ON c.id = d.change"
+        " WHERE c.project = ? AND c.state = 'undone' AND d.kind = 'approve'",
+        (project,),
+    )
+    return {row["fingerprint"] for row in rows}
 
 
 def decide(db: Database, project: str, change: int, made: Collection[Decision]) -> None:

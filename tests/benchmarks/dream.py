@@ -49,7 +49,7 @@ def _marked(title, workspace, day, wanted, unwanted, at_least=None):
 
 
 def write_logs(workspace, days):
-    """Words are drawn by Zipf's law, so that a few are everywhere. One lesson in four repeats an earlier one."""
+    """Words follow Zipf's law, so a few are everywhere. One lesson in four repeats an earlier one."""
     chance = random.Random(1)
     words = [
         "".join(chance.choices("bdfgklmnprstvz", k=2)) + "o" + f"{n:x}".translate(_LETTERS)

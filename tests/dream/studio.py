@@ -24,7 +24,7 @@ WANTED = {
 """,
     "meta files": """
 3||**Gotcha:** every Unity asset has a .meta file and it has to be committed with the asset, or GUIDs change
-14|Mistakes|I added three textures and left their `.meta` files out of the commit, which broke the prefab references.
+14|Mistakes|I added textures and left their `.meta` files out of the commit, which broke prefab references.
 29||Note to self: commit the .meta alongside each new asset.
 """,
     "keystore": """
@@ -81,7 +81,7 @@ WANTED = {
 
 UNWANTED = {
     "resolved": """
-1|Lessons|The licence server drops the build agent at night, so reactivate the licence before the nightly build.
+1|Lessons|The licence server drops the build agent at night, so reactivate it before the nightly build.
 8||Lesson: reactivate the licence on the build agent first, or the nightly build dies.
 15|Gotchas|Nightly build died, licence dropped on the agent. Reactivate it before building.
 24||Licence drops on the build agent are resolved: we have a floating seat, no more reactivating.

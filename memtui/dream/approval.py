@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from memtui.dream.compare import restated
@@ -28,7 +29,7 @@ def target_named(name: str) -> Target:
 
 def default_target(scope: Scope) -> Target:
     """Codex reads no notes, so a project that uses nothing else gets a rule."""
-    if scope.project.kind != "claude":
+    if scope.project.kind != "claude" or not os.path.isdir(scope.project.key):
         return "note"
     agents = {trajectory.agent for trajectory in scope.part(Library).list()} - {"generic"}
     return "AGENTS.md" if agents == {"codex"} else "note"

@@ -21,22 +21,23 @@ from memtui.notes.notebook import Notebook
 _RELATED = 0.25
 _HOLDS = 0.75
 _WORDINGS = 4
+_COMMENT = re.compile(r" <!--[^<>\n]*-->")
 _POINTER = re.compile(r"\[[^\]]*\]\([^)]*\.md\)|\[\[")
 
 
-def passages(notebook: Notebook) -> list[Passage]:
-    """Every statement that an agent may already be given: in notes, in the index itself and in rules."""
+def passages(notebook: Notebook, id: str | None = None) -> list[Passage]:
+    """Every statement in the notes, the index itself and the rules, or only in the one with `id`."""
     notes = notebook.list()
-    found = [passage for note in notes for passage in _of_note(note)]
-    if not any(note.is_entry for note in notes):
-        index = notebook.index()
+    found = [passage for note in notes if id in (None, note.id) for passage in _of_note(note)]
+    index = notebook.index()
+    if id in (None, index.file) and not any(note.is_entry for note in notes):
         found += [p for p in _of_text(index.file, index.file, index.text, 1) if not _POINTER.search(p.text)]
-    for document in notebook.documents():
-        if document.kind in ("rules", "user rules", "persona"):
+    for document in notebook.documents() if id is None or not found else ():
+        if document.kind in ("rules", "user rules", "persona") and id in (None, document.file):
             try:
                 found += _of_text(document.file, document.file, notebook.read(document.file), 1)
             except (OSError, MemtuiError):
-                continue  # `Notebook.problems` reports it
+                continue  # a file that cannot be read gives the agent nothing either
     return found
 
 
@@ -63,7 +64,7 @@ def _refigures(text: str, old: str, other: str) -> bool:
 
 
 def _of_text(id: str, file: str, text: str, line: int) -> Iterator[Passage]:
-    for block in prose.blocks(text, line):
+    for block in prose.blocks(_COMMENT.sub("", text), line):
         pieces = list(block.sentences())
         if len(pieces) > 1 and len(block.text) <= prose.LONGEST:
             pieces.append((block.line, block.text))

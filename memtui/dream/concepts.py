@@ -45,7 +45,7 @@ def words(text: str) -> tuple[tuple[str, ...], ...]:
 
 
 def _joined(text: str) -> str:
-    """Keywords in capitals, such as `ORDER BY`, are one identifier."""
+    """Keywords in capitals, such as `GROUP BY`, are one identifier."""
     return _KEYWORDS.sub(lambda run: " ".join(map("_".join, pairwise(run[0].split()))), text)
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from memtui.dream import compare, light, prunes
-from memtui.dream.model import Lesson, Passage, Sighting
+from memtui.dream.model import Lesson, Passage, Sighting, fingerprint
 from memtui.errors import BadInput
+from memtui.notes.model import Note
 from memtui.notes.notebook import Notebook
 from memtui.scope import Scope
 
@@ -22,7 +22,14 @@ class Current:
         self._lessons: dict[str, list[Lesson]] = {}
 
     def still_written(self, passage: Passage) -> bool:
-        return passage.text in self._passages[passage.id]
+        notebook, note = self._scope.part(Notebook), self._notes.get(passage.id)
+        if note and prunes.content(note).text == passage.text:
+            return True
+        return any(now.text == passage.text for now in compare.passages(notebook, passage.id))
+
+    def has_wording(self, wording: str) -> bool:
+        """Whether some note or rule has the sentence with this fingerprint."""
+        return wording in self._wordings
 
     def sightings(self, evidence: Sequence[Lesson]) -> tuple[Sighting, ...]:
         return tuple(map(self._sighting, evidence))
@@ -55,9 +62,9 @@ class Current:
         return light.log_sources(self._scope)[0]
 
     @cached_property
-    def _passages(self) -> dict[str, set[str]]:
-        notebook = self._scope.part(Notebook)
-        texts = defaultdict(set)
-        for passage in (*compare.passages(notebook), *map(prunes.content, notebook.list())):
-            texts[passage.id].add(passage.text)
-        return texts
+    def _notes(self) -> dict[str, Note]:
+        return {note.id: note for note in self._scope.part(Notebook).list()}
+
+    @cached_property
+    def _wordings(self) -> set[str]:
+        return {fingerprint(passage.text) for passage in compare.passages(self._scope.part(Notebook))}

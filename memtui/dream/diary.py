@@ -73,7 +73,8 @@ class Diary:
 
         scope = self._scope
         night = (datetime.now() - timedelta(hours=_NIGHT_ENDS)).date()
-        if scope.read_only or any(entry.date >= night for entry in self.entries(1)):
+        since = {str(night), str(date.today())}
+        if scope.read_only or any(rows.diary(scope.db, scope.project.key, 1, day) for day in since):
             return False
         scan = files.scan(scope.project)
         return bool(scan.logs or scan.notes or find_learnings(scope.project) or scope.part(Library).count())

@@ -50,7 +50,7 @@ class Dreamer:
         claude = Claude(scope) if scope.settings.model.dream else None
         staging = light.stage(scope, day, claude.read if claude else None)
         themes = self._themes(staging.lessons, day, claude)
-        before = [records.theme_from(data) for data in rows.themes(scope.db, key)]
+        before = [records.theme_from(data) for data in rows.themes(scope.db, key).values()]
         themes = with_ids(themes, before, key)
         queue = scope.part(Queue)
         if claude:

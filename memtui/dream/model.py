@@ -99,7 +99,9 @@ class Gate(NamedTuple):
 
     def __str__(self) -> str:
         if self.name == "score":
-            return f"score {self.value:.2f} of {self.needed:.2f}"
+            return f"score {self.value:.2f} (needs {self.needed:.2f})"
+        if self.passed:
+            return f"{self.value:g} {self.name} (needs {self.needed:g})"
         return f"{self.value:g} of {self.needed:g} {self.name}"
 
 

@@ -9,7 +9,8 @@ from datetime import date, timedelta
 
 from memtui.dream import approval, records, remarks
 from memtui.dream.current import Current
-from memtui.dream.model import Lesson, Preview, Proposal, Target, Theme
+from memtui.dream.model import Lesson, Preview, Proposal, Target, Theme, fingerprint
+from memtui.dream.prose import Block
 from memtui.dream.standing import Standing, near_misses
 from memtui.errors import BadInput, Busy, Conflict, MemtuiError, NotFound
 from memtui.notes.history import History
@@ -55,7 +56,7 @@ class Queue:
 
     def matching(self, id: str) -> builtins.list[str]:
         """The ids that `id` could mean."""
-        return _matching(id, [proposal.id for proposal in self.standing()])
+        return _matching(id, [proposal.id for proposal in self._standing(Current(self._scope), ids=[id])])
 
     def standing(self, themes: Iterable[Theme] | None = None) -> Proposals:
         """Every theme with its status: those of the last dream, or `themes`."""
@@ -92,8 +93,9 @@ class Queue:
         """All or nothing. A held theme is promoted early, and a rejected one after all."""
         with self._turn():
             proposals = self._open(ids)
-            made = [d for one in proposals for d in _about(one, "approve", str(one.evidence[-1].day))]
-            return self._apply(self._plan(proposals, text, target), made)
+            plan = self._plan(proposals, text, target)
+            made = [d for one in proposals for d in _about(one, "approve", _approved(one, text))]
+            return self._apply(plan, made)
 
     def approve_unattended(self) -> tuple[Proposals, builtins.list[str]]:
         """Promote what passed the gates. Returns those, and why any other was left for the human."""
@@ -173,22 +175,33 @@ class Queue:
         scope.db.require_writable()
         return lock(scope.locations.home, f"queue {scope.project.key}", scope.db.patience)
 
-    def _standing(self, current: Current, themes: Iterable[Theme] | None, min_recalls: int = 0) -> Proposals:
+    def _standing(
+        self,
+        current: Current,
+        themes: Iterable[Theme] | None = None,
+        min_recalls: int = 0,
+        ids: Sequence[str] | None = None,
+    ) -> Proposals:
+        """`min_recalls` and `ids` spare loading themes that are not wanted. A merge may involve any."""
         scope, key = self._scope, self._scope.project.key
         decisions = rows.decisions(scope.db, key)
+        if any(decision.kind == "merge" for decision in decisions):
+            min_recalls, ids = 0, None
         if themes is None:
-            merged = any(decision.kind == "merge" for decision in decisions)
-            themes = map(records.theme_from, rows.themes(scope.db, key, 0 if merged else min_recalls))
-        return Standing(decisions, scope.settings.dream, key, current.still_written).proposals(themes)
+            stored = rows.themes(scope.db, key, min_recalls)
+            wanted = stored if ids is None else {known for id in ids for known in _matching(id, stored)}
+            themes = (records.theme_from(stored[id]) for id in wanted)
+        return Standing(decisions, scope.settings.dream, key, current).proposals(themes)
 
     def _waiting(self, current: Current) -> Proposals:
-        possible = self._standing(current, None, self._scope.settings.dream.min_recalls)
+        possible = self._standing(current, min_recalls=self._scope.settings.dream.min_recalls)
         return [proposal for proposal in possible if proposal.status == "waiting"]
 
     def _named(self, ids: Sequence[str]) -> Proposals:
-        every = {proposal.id: proposal for proposal in self.standing()}
+        ids = [ids] if isinstance(ids, str) else ids
+        every = {proposal.id: proposal for proposal in self._standing(Current(self._scope), ids=ids)}
         found = {}
-        for id in [ids] if isinstance(ids, str) else ids:
+        for id in ids:
             meant = _matching(id, every)
             if not meant:
                 raise NotFound(f"no proposal has the id {one_line(id, 80)!r}; `memtui queue` lists them")
@@ -243,6 +256,12 @@ def _about(proposal: Proposal, kind: Kind, detail: str) -> list[Decision]:
         )
         for lesson in lessons.values()
     ]
+
+
+def _approved(proposal: Proposal, text: str | None) -> str:
+    """How far its evidence went, and the fingerprint of the first sentence written."""
+    first = next(Block(1, (text or proposal.text).strip(), None).sentences())[1]
+    return f"{proposal.evidence[-1].day} {fingerprint(first)}"
 
 
 def _located(proposal: Proposal, current: Current) -> Proposal:

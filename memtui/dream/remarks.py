@@ -42,7 +42,7 @@ def theme_of(
     lesson = Lesson(text, by, 0, date.today(), "label", by, fingerprint(text), "remark")
     if episode is not None:
         lesson = _in_episode(scope, lesson, episode, step)
-    themes = [records.theme_from(data) for data in rows.themes(scope.db, key)]
+    themes = [records.theme_from(data) for data in rows.themes(scope.db, key).values()]
     own = next(
         (t.id for t in themes if t.by != "dream" and t.lessons[0].fingerprint == lesson.fingerprint), ""
     )

@@ -16,7 +16,7 @@ MARK = "# memtui nightly dream"
 DEFAULT_TIME = "03:00"
 
 # Cron starts with an almost empty environment. Credentials are left out: a crontab is no place for them.
-_PASSED_ON = ("OPENCLAW_WORKSPACE_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME", "TZ")
+_PASSED_ON = ("OPENCLAW_WORKSPACE_DIR", "PYTHONPATH", "TZ")
 
 
 def cron_line(locations: Locations, at: str = DEFAULT_TIME) -> str:

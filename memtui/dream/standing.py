@@ -6,27 +6,24 @@ Decisions are applied on reading and never written into a theme, so undoing one 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from memtui.config import DreamSettings
 from memtui.dream import score
-from memtui.dream.model import Passage, Proposal, Status, Theme
+from memtui.dream.current import Current
+from memtui.dream.model import Proposal, Status, Theme
 from memtui.store.dreams import Decision, Kind
 from memtui.text.control import counted
 
 
 class Standing:
     def __init__(
-        self,
-        decisions: Sequence[Decision],
-        settings: DreamSettings,
-        project: str,
-        still_written: Callable[[Passage], bool],
+        self, decisions: Sequence[Decision], settings: DreamSettings, project: str, current: Current
     ) -> None:
         self._settings = settings
         self._project = project
-        self._still_written = still_written
+        self._current = current
         self._latest = {(decision.kind, decision.fingerprint): decision for decision in decisions}
         self._dropped = {f"{d.fingerprint}@{d.detail}" for d in decisions if d.kind == "drop"}
         self._merges: dict[int, list[str]] = defaultdict(list)
@@ -57,10 +54,7 @@ class Standing:
         if rejected and not (approved and approved.change > rejected.change):
             return self._with(theme, "rejected", "rejected" + (rejected.detail and f": {rejected.detail}"))
         if approved:
-            # If its note was pruned since, it has to earn its place again with what was said afterwards.
-            since = tuple(lesson for lesson in theme.lessons if str(lesson.day) > approved.detail)
-            again = theme._replace(lessons=since, tasks=(), wording="")
-            if not theme.gated or not _keys(again) or self._undecided(again).status != "waiting":
+            if (again := self._earned_again(theme, approved)) is None:
                 return self._with(theme, "approved", "approved already")
             theme = again
         proposal = self._undecided(theme)
@@ -69,11 +63,21 @@ class Standing:
             return proposal._replace(status="snoozed", reason=f"snoozed until {snoozed.detail}")
         return proposal
 
+    def _earned_again(self, theme: Theme, approved: Decision) -> Theme | None:
+        """After its note was pruned or overtaken, a theme returns only on what was said since."""
+        day, _, wording = approved.detail.partition(" ")
+        since = tuple(lesson for lesson in theme.lessons if str(lesson.day) > day)
+        again = theme._replace(lessons=since, tasks=(), wording="")
+        if not theme.gated or not _keys(again) or self._undecided(again).status != "waiting":
+            return None
+        # The human may have put it in words that no comparison would recognise.
+        return None if not theme.reason and self._current.has_wording(wording) else again
+
     def _undecided(self, theme: Theme) -> Proposal:
         note = theme.note
-        if theme.kept and not self._still_written(theme.kept):
+        if theme.kept and not self._current.still_written(theme.kept):
             return self._with(theme, "known", f"{theme.kept.file} changed after the dream")
-        if note and (theme.known or theme.reason) and not self._still_written(note):
+        if note and (theme.known or theme.reason) and not self._current.still_written(note):
             if theme.action == "prune":
                 return self._with(theme, "known", f"{note.file} changed after the dream")
             theme = theme._replace(action="promote", note=None, known=False, reason="")

@@ -173,7 +173,6 @@ english 영어 英文
 chinese 중국어 中文
 friday 금요일 周五
 weekend 주말 周末
-webhook 웹훅
 proxy 프록시 代理
 header 헤더
 cron crontab 크론
@@ -201,7 +200,7 @@ during while once apparently turns again reminded reminder cause corrected
 
 # Words whose `re` is no prefix.
 NO_PREFIX = """
-record recover redirect refund region remain repair replace report represent research reserve resolve
+record recover redirect region remain repair replace report represent research reserve resolve
 resource restore return reverse
 """
 

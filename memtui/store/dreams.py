@@ -66,9 +66,10 @@ def restage(db: Database, project: str, read: Iterable[Staged], gone: Iterable[s
         )
 
 
-def themes(db: Database, project: str, min_recalls: int = 0) -> list[str]:
-    sql = "SELECT data FROM themes WHERE project = ? AND (recalls IS NULL OR recalls >= ?) ORDER BY key"
-    return [row["data"] for row in db.rows(sql, (project, min_recalls))]
+def themes(db: Database, project: str, min_recalls: int = 0) -> dict[str, str]:
+    """By id."""
+    sql = "SELECT id, data FROM themes WHERE project = ? AND (recalls IS NULL OR recalls >= ?) ORDER BY key"
+    return {row["id"]: row["data"] for row in db.rows(sql, (project, min_recalls))}
 
 
 def put_themes(db: Database, project: str, found: Iterable[StoredTheme], *, dreamt: bool) -> None:

@@ -26,6 +26,7 @@ def test_approving_writes_what_the_preview_showed_and_undo_takes_it_back(workspa
 def test_edit_then_approve_as_a_rule(workspace, proposal):
     workspace.queue.approve([proposal.id], text="Schema first, then code.", target="agents")
     assert "- Schema first, then code." in (workspace.folder / "AGENTS.md").read_text()
+    workspace.learn(*REWORDED, first=4)
     assert workspace.dream() == []
 
 

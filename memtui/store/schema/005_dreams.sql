@@ -62,7 +62,7 @@ CREATE TABLE decisions (
     fingerprint TEXT NOT NULL,
     -- Kept so that a rewording is known even after the log is gone.
     text        TEXT NOT NULL,
-    -- A day (approve, snooze, drop), or the human's reason (reject).
+    -- A day (snooze, drop), a day and the written text's fingerprint (approve), or a reason (reject).
     detail      TEXT NOT NULL,
     trajectory  INTEGER REFERENCES trajectories (key) ON DELETE CASCADE
 );

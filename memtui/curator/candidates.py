@@ -178,6 +178,9 @@ def _completed(scope: Scope, candidates: list[Candidate], task: str, before: flo
     for source, signals, *_ in candidates:
         for name in TEXT_SIGNALS:
             signals[name] = signals[name] / best[name] if best[name] else 0.0
+        if "note" in signals:
+            # Being a note makes a good match better; it does not make a poor one good.
+            signals["note"] *= signals["passage"]
         if source.time is not None:
             signals["recency"] = 0.5 ** (max(now - source.time, 0) / _HALF_LIFE)
             signals["date"] = when.closeness(local_day(source.time)) if when else 0.0

@@ -65,13 +65,13 @@ def _evidence(scope: Scope, pool: Pool, chosen: Sequence[Candidate]) -> list[Evi
     def weigh(candidate: Candidate, whole: frozenset[str], passages: Iterable[frozenset[str]]) -> Evidence:
         best = max([*passages, candidate.topic], key=weight)
         # "fix the linter" is the same request again, though only one of its words tells.
-        asked_again = weight(candidate.topic) and len(candidate.topic.intersection(pool.task.emphasis))
+        again = candidate.topic if candidate.number and weight(candidate.topic) else frozenset()
         return Evidence(
             whole=weight(whole | best) / total,
             passage=weight(best) / total,
             request=weight(candidate.topic) / total,
             amount=min(weight(best) / rarest, _ENOUGH_RARE_TERMS),
-            terms=max(len(best.intersection(telling)), int(asked_again)),
+            terms=max(len(best.intersection(telling)), len(again.intersection(pool.task.emphasis))),
         )
 
     def in_episodes(reader: Reader) -> list[Evidence]:

@@ -22,12 +22,16 @@ continue proceed go going ahead next now done finish resume retry try keep wait 
 help want need like think know see look check make get give take use tell show say work fix add change update
 one first last other another same new old more less much many still back up out off over here only even
 thing things something anything everything way bit maybe actually really right wrong don doesn didn isn
-sounds seems looks lgtm explain
+sounds seems looks lgtm explain run
 네 응 예 아니 좋아 좋아요 그래 계속 진행 다시 다음 이제 지금 이거 그거 저거 이것 그것 부탁 감사 고마워
 확인 수정 추가 주세요 어떻게 작업 그리고 그럼
 好的 继续 可以 谢谢 一下 这个 那个 现在 帮我 然后 什么 怎么 修改 我们 没有
 """
 _VAGUE_SHARE = 0.4
+# The parts of an identifier come with the whole, and must not count it three times.
+_PART_SHARE = 0.4
+# Pairs overlap, and in unspaced text every other one straddles two words.
+_PAIR_SHARE = 0.6
 
 
 class TaskTerms(NamedTuple):
@@ -43,11 +47,12 @@ def task_terms(task: str) -> TaskTerms:
     for chunk in capped(task, MAX_TASK).split():
         is_name = "`" in chunk or any(mark in chunk.strip(".,:;!?()") for mark in "/\\._")
         for position, run in enumerate(runs(chunk)):
-            found, share, is_compound = _terms_of(run, position)
-            counts.update(found)
-            shares.update(dict.fromkeys(found, share))
-            if is_name or is_compound:
-                names.update(found)
+            found, is_compound = _terms_of(run, position)
+            for term, share in found:
+                counts[term] += 1
+                shares[term] = max(share, shares.get(term, 0.0))
+                if is_name or is_compound:
+                    names.add(term)
     kept = list(counts)[:MAX_TERMS]
     vague = frozenset(t for t in kept if t not in names and (t in _vague() or (t.isdigit() and len(t) < 3)))
     emphasis = {
@@ -57,16 +62,17 @@ def task_terms(task: str) -> TaskTerms:
     return TaskTerms(emphasis, frozenset(names.intersection(kept)), vague)
 
 
-def _terms_of(run: str, position: int) -> tuple[list[str], float, bool]:
-    """A run's terms, how much each counts, and whether it is an identifier."""
+def _terms_of(run: str, position: int) -> tuple[list[tuple[str, float]], bool]:
+    """A run's terms, each with how much it counts, and whether the run is an identifier."""
     if not is_cjk(run):
         whole, parts = word_terms(run)
-        return ([whole, *parts], 0.7, True) if whole else (parts, 1.0, False)
+        if whole:
+            return [(whole, 1.0), *((part, _PART_SHARE) for part in parts)], True
+        return [(part, 1.0) for part in parts], False
     if korean.is_suffix(run) and (position or len(run) > 1):
-        return [], 0.0, False
-    # Pairs overlap, and in unspaced text every other one straddles two words.
-    found = pairs(korean.stem(run))
-    return found, 1.0 if len(found) == 1 and len(run) > 1 else 0.6, False
+        return [], False
+    stem = korean.stem(run)
+    return [(pair, 1.0 if len(stem) == 2 else _PAIR_SHARE) for pair in pairs(stem)], False
 
 
 @cache

@@ -21,6 +21,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 LONGEST_WORD = 64
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
+_WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?:s(?![a-z])|(?![a-z]))[0-9]*|[A-Z]?[^A-Z_]+")
 _SEPARATORS = bytes(b if b > 127 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
 # Letters whose accent Unicode does not take apart.
@@ -52,7 +53,11 @@ def runs(text: str) -> list[str]:
     """Words and identifiers as written but for accents, cut where the script changes."""
     if text.isascii():
         return spaced(text).decode().split()
-    return _run_pattern().findall(unaccent(text))
+    text = unaccent(text)
+    if max(text, default="") < "\u3040":
+        return _WORD.findall(text)
+    stretches = enumerate(_cjk_pattern().split(text))
+    return [run for at, stretch in stretches for run in ([stretch] if at % 2 else _WORD.findall(stretch))]
 
 
 def is_cjk(run: str) -> bool:
@@ -87,9 +92,9 @@ def word_terms(word: str) -> tuple[str, list[str]]:
 
 
 @cache
-def _run_pattern() -> re.Pattern[str]:
+def _cjk_pattern() -> re.Pattern[str]:
     # Compiling these ranges takes milliseconds, which a hook with an English prompt need not pay.
-    return re.compile(f"[{_CJK}]+|[^\\W{_CJK}]+")
+    return re.compile(f"([{_CJK}]+)")
 
 
 class _Stemmer(threading.local):

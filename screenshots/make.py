@@ -11,12 +11,12 @@ from rich.cells import cell_len
 from memtui.demo import TASKS, open_demo
 from memtui.tui.app import MemtuiApp
 
-SIZE = (132, 38)
+SIZE = (132, 36)
 CELL_WIDTH = 12.2
 # Each picture's name, and the keys that lead to it from the one before.
 SHOTS = {
     "notes": ["1", "j", "j"],
-    "trajectories": ["2", "slash", *"webhook", "enter", "x"],
+    "trajectories": ["2", "slash", *"note column", "enter", "x"],
     "curate": ["3", *TASKS[0]],
     "queue": ["escape", "4"],
     "diary": ["5"],

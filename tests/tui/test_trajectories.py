@@ -97,3 +97,19 @@ async def test_a_subagent_is_a_key_away(demo):
         assert ui.desk.pane.list.item.delegated
         await ui.press("escape")
         assert ui.desk.pane.list.item.id == parent.id
+
+
+async def test_a_very_long_episode_turns_in_chapters_and_jumps_across_them(memory, folders):
+    log = ClaudeLog(folders.project).prompt("Check every module")
+    for number in range(1, 450):
+        log.run(f"check module_{number}", "broken" if number == 420 else "fine", error=number == 420)
+    log.write(folders.claude)
+    memory.sync()
+    async with driving(memory) as ui:
+        await ui.press("2", "enter", "G")
+        assert "250 more steps" in ui.text
+        await ui.press("enter")
+        assert ui.desk.pane.step.text == "check module_200"
+        await ui.press("x")
+        assert ui.desk.pane.step.text == "check module_420"
+        assert "broken" in ui.text

@@ -19,7 +19,7 @@ from memtui.tui.panes.listing import ListPane
 from memtui.tui.places import Place
 from memtui.tui.views import blocks as b
 from memtui.tui.views.code import highlighted
-from memtui.tui.views.steps import AGENTS, episode_row, story
+from memtui.tui.views.steps import AGENTS, CHAPTER, Turn, episode_row, story
 from memtui.tui.widgets.dialogs import Ask, Pick, View, options
 from memtui.tui.widgets.editor import Editor
 from memtui.tui.widgets.reader import Block, Reader
@@ -80,6 +80,7 @@ class TrajectoriesPane(ListPane):
         super().__init__(desk)
         self.filters: dict[str, str] = {}
         self.unfolded: dict[str, set[int]] = {}
+        self.bookmarks: dict[str, int] = {}  # for each episode, a step in the chapter that is open
         self.finding = ""
 
     @property
@@ -117,11 +118,12 @@ class TrajectoriesPane(ListPane):
             ids = [step.id_in(episode.trajectory) for step in memory.trajectories.steps(episode)]
             place = place._replace(at=ids.index(place.id) + 1 if place.id in ids else 0)
         self.unfolded.setdefault(episode.id, set()).add(place.at)
+        self.bookmarks[episode.id] = place.at
         return place._replace(id=episode.id, project=episode.project)
 
     def describe(self, memory: Memory, item: Episode) -> b.Page:
         steps = memory.trajectories.steps(item)
-        blocks = story(item, steps, self.unfolded.get(item.id, ()))
+        blocks = story(item, steps, self.unfolded.get(item.id, ()), self.bookmarks.get(item.id, 1))
         where = b.dotted([memory.project.name, item.id])
         return b.Page(item.task or "(no request)", blocks, where, item.task, steps)
 
@@ -144,7 +146,9 @@ class TrajectoriesPane(ListPane):
         if action in ("find", "next_match"):
             return reading and bool(self.steps) and (action == "find" or bool(self.finding))
         if action == "next_error":
-            return any(map(_is_trouble, self.steps))
+            return bool(self.steps) and (
+                bool(self.list.item.errors) or any(map(_is_trouble, self.steps[:CHAPTER]))
+            )
         if action in ("filter", "filter_by"):
             return bool(self.rows) and not reading
         return super().applies(action)
@@ -169,7 +173,9 @@ class TrajectoriesPane(ListPane):
         super().highlight(query)
 
     async def on_reader_opened(self, event: Reader.Opened) -> None:
-        if isinstance(event.target, int) and self.steps:
+        if isinstance(event.target, Turn):
+            self._redraw(event.target.step)
+        elif isinstance(event.target, int) and self.steps:
             self._unfolded().symmetric_difference_update({event.target})
             self._redraw()
 
@@ -178,7 +184,10 @@ class TrajectoriesPane(ListPane):
 
     def _redraw(self, at: int = 0) -> None:
         if self.steps:
-            self.reader.show(story(self.list.item, self.steps, self._unfolded()), keep_place=True, at=at)
+            episode = self.list.item
+            self.bookmarks[episode.id] = at or self.bookmarks.get(episode.id, 1)
+            blocks = story(episode, self.steps, self._unfolded(), self.bookmarks[episode.id])
+            self.reader.show(blocks, keep_place=True, at=at)
 
     def _jump(self, wanted: Callable[[Step], bool]) -> bool:
         """Unfold and select the next step that is wanted, going round at the end."""

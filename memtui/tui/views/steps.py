@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -20,6 +21,7 @@ from memtui.tui.widgets.rows import Row
 
 AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
 FOLDED_LINES = 14
+CHAPTER = 200  # steps shown at a time, so that an episode of any length opens at once
 _SPEAKERS = {"prompt": ("you", "human"), "instruction": ("parent agent", "human"), "reply": ("agent", "key")}
 # It would fill the folded line of every command in a session.
 _LEADING_CD = re.compile(r"""\Acd +("[^"]*"|'[^']*'|[^\s;&]+) *(&&|;|\n)""")
@@ -38,8 +40,16 @@ def _episode(episode: Episode) -> tuple[Text, Text]:
     return Text.assemble(b.outcome_mark(episode.outcome), " ", task), cell(when, "muted")
 
 
-def story(episode: Episode, steps: Sequence[Step], unfolded: Container[int]) -> list[Block]:
-    """A step's first block has the step's number as its target."""
+class Turn(NamedTuple):
+    """Leads to the chapter that holds a step."""
+
+    step: int
+
+
+def story(episode: Episode, steps: Sequence[Step], unfolded: Container[int], holding: int = 1) -> list[Block]:
+    """The chapter that holds one step. A step's first block has the step's number as its target."""
+    start = max(min(holding, len(steps)) - 1, 0) // CHAPTER * CHAPTER
+    end = min(start + CHAPTER, len(steps))
     counts = [counted(episode.steps, "step"), episode.errors and counted(episode.errors, "error")]
     blocks = [
         b.field("Outcome", b.outcome_words(episode.outcome)),
@@ -50,14 +60,18 @@ def story(episode: Episode, steps: Sequence[Step], unfolded: Container[int]) -> 
         blocks.append(
             b.field("Edited", ", ".join(episode.files_edited[:6]) + f" and {more} more" * (more > 0))
         )
+    if start:
+        blocks += [b.BLANK, b.link(counted(start, "earlier step"), Turn(start), arrow="↑")]
     spoke = True
-    for number, step in enumerate(steps, 1):
+    for number, step in enumerate(steps[start:end], start + 1):
         speaks = step.kind in _SPEAKERS
         if speaks or spoke:
             blocks.append(b.BLANK)
         draw = _speech if speaks else _call if step.kind == "tool" else _aside
         blocks += draw(step, number, number in unfolded)
         spoke = speaks
+    if end < len(steps):
+        blocks += [b.BLANK, b.link(counted(len(steps) - end, "more step"), Turn(end + 1), arrow="↓")]
     return blocks
 
 

@@ -50,7 +50,7 @@ def undo(change: int | None, merge: bool, as_json: bool) -> None:
     if as_json:
         say_json(change_json(undone))
     else:
-        restored = f" Restored {', '.join(undone.files)}." if undone.files else ""
+        restored = f" Back as before: {', '.join(undone.files)}." if undone.files else ""
         say(f"Undid change {undone.id}: {undone.summary}.{restored}")
 
 

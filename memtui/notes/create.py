@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from memtui.errors import BadInput
@@ -78,8 +79,9 @@ def free_file(draft: Draft, subfolder: str, wanted: str, separator: str) -> str:
     """A file name that no file has, and that no link could confuse with another note."""
     for number in range(1, len(draft.folder.pages) + 1000):
         name = wanted if number == 1 else f"{wanted}{separator}{number}"
-        if not draft.folder.resolver.named(name) and not draft.is_taken(f"{subfolder}{name}.md"):
-            return f"{subfolder}{name}.md"
+        file = subfolder + os.fsdecode(f"{name}.md".encode())
+        if not draft.folder.resolver.named(name) and not draft.is_taken(file):
+            return file
     raise BadInput(f"{draft.root}: found no free name for {wanted}.md")
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import time
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -119,7 +120,16 @@ def read_text(path: Path, limit: int = MAX_READ_BYTES) -> str:
 
 def stem(file: str) -> str:
     name = file.rpartition("/")[2]
-    return composed(name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name)
+    return spelled(name.rpartition(".")[0] if name.lower().endswith(SUFFIXES) else name)
+
+
+def spelled(file: str) -> str:
+    """A file's name as text spells it, even where the locale made the system hand it over as bytes."""
+    if file.isascii():
+        return file
+    with suppress(UnicodeError):
+        file = file.encode("utf-8", "surrogateescape").decode("utf-8")
+    return composed(file)
 
 
 def cause_of(error: OSError) -> str:

@@ -159,8 +159,14 @@ class Folder:
 
     def _index_entry(self, line: str, mention: Mention) -> IndexEntry | None:
         found = self.resolver.resolve(self.index_file, mention)
-        if not found and (mention.kind == "bare" or self.is_workspace):
-            return None
         file = found[0] if found else self.other_file(self.index_file, mention)
-        title = mention.label or mention.target
-        return IndexEntry(mention.line + 1, title, mention.target, file, index.hook_of(line, mention))
+        if not found and (self.is_workspace or (mention.kind == "bare" and not _lists(line, mention))):
+            return None
+        title, hook = one_line(mention.label or mention.target), one_line(index.hook_of(line, mention))
+        return IndexEntry(mention.line + 1, title, mention.target, file, hook)
+
+
+def _lists(line: str, mention: Mention) -> bool:
+    """Whether a plain file name is meant as a note. Most are the repository's, mentioned in passing."""
+    ours = "/" not in mention.target and not stem(mention.target).isupper()
+    return ours and index.leads(line, mention) and index.is_item(line, mention)

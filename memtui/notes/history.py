@@ -90,9 +90,13 @@ class History:
         folder = folder_of(self._scope)
         if self._scope.read_only or not journal.pending(self._db, folder):
             return []
-        with suppress(Busy), lock(self._db.home, _lock_name(folder)):
-            return self._roll_back(folder)
-        return []
+        try:
+            with lock(self._db.home, _lock_name(folder)):
+                return self._roll_back(folder)
+        except Busy:
+            return []
+        except OSError as error:  # Reading should go on; a write tries again, and stops at this.
+            return [f"an interrupted change could not be rolled back yet: {explain(error)}"]
 
     @contextmanager
     def _holding(self, folder: Path) -> Iterator[None]:

@@ -18,6 +18,7 @@ CLAUDE_SIZE = 25_000
 OPENCLAW_SIZE = 20_000
 OPENCLAW_PROMOTION_SIZE = 10_000
 _OPENCLAW_HEAD, _OPENCLAW_TAIL = 0.7, 0.2
+_LONGEST_HOOK = 1000
 
 SEPARATOR = re.compile(r"[*_`]*(\s*(?:[—–―:：|·→]|-{1,2}(?=\s))\s*|\s+|$)")
 _BARE = re.compile(r"(?<![\w./\\:-])\w[\w./-]{0,200}\.md(?![\w/])", re.I)
@@ -38,12 +39,28 @@ def pointers(lines: list[str]) -> list[Mention]:
 def leads(line: str, mention: Mention) -> bool:
     """Whether the line opens with this link, and so is about it."""
     bullet = BULLET.match(line)
-    return bool(_BEFORE_LINK.fullmatch(line[bullet.end() if bullet else 0 : mention.span[0]]))
+    return bool(_BEFORE_LINK.fullmatch(line, bullet.end() if bullet else 0, mention.span[0]))
+
+
+def is_item(line: str, mention: Mention) -> bool:
+    """Whether the line exists to point at the file, as against prose that mentions it."""
+    rest = _after(line, mention)
+    gap = SEPARATOR.match(rest)
+    apart = not rest.strip(" *_`|.)") or bool(gap and gap[1].strip())
+    if line.lstrip().startswith("|"):
+        return mention.kind != "bare" or apart
+    if BULLET.match(line):
+        if leads(line, mention):
+            return apart or mention.kind != "bare"
+        return apart and bool(
+            re.search(r"[-—–:：→(][ *_`]*$", line[max(mention.span[0] - 9, 0) : mention.span[0]])
+        )
+    return apart and leads(line, mention)
 
 
 def hook_of(line: str, mention: Mention) -> str:
     """What the line says after the link."""
-    rest = line[mention.span[1] :]
+    rest = _after(line, mention)
     gap = SEPARATOR.match(rest)
     return rest[gap.end() if gap else 0 :].strip(" \t|")
 
@@ -79,6 +96,11 @@ def openclaw_limit(state_dir: Path) -> int:
     settings = re.sub(r"(?m)^\s*//.*", "", settings)
     match = re.search(r"""\bbootstrapMaxChars["']?\s*:\s*([1-9]\d{0,8})\b""", settings)
     return int(match[1]) if match else OPENCLAW_SIZE
+
+
+def _after(line: str, mention: Mention) -> str:
+    """Not the whole rest of the line, which may hold thousands of links that each would copy it."""
+    return line[mention.span[1] : mention.span[1] + _LONGEST_HOOK]
 
 
 def _unloaded(lines: list[str]) -> set[int]:

@@ -33,7 +33,7 @@ def hook_text(hook: str) -> str:
 def add_line(text: str, file: str, title: str, hook: str, near: Callable[[Mention], bool], dash: str) -> str:
     """Point at `file` from a new line. In an index with sections, it follows the last link that is `near`."""
     lines = bare_lines(text)
-    listed = [m for m in _first_of_each_line(index.pointers(lines)) if is_item(lines[m.line], m)]
+    listed = [m for m in _first_of_each_line(index.pointers(lines)) if index.is_item(lines[m.line], m)]
     if not listed:
         line = f"- [{title_text(title)}]({link_path('', file)})" + (f" {dash} {hook_text(hook)}" * bool(hook))
         gap = [""] if lines and lines[-1].strip() and not BULLET.match(lines[-1]) else []
@@ -59,7 +59,7 @@ def remove_links(text: str, doomed: Callable[[Mention], bool]) -> str:
         by_line.setdefault(mention.line, []).append(mention)
     for at, mentions in by_line.items():
         going = [mention for mention in mentions if doomed(mention)]
-        if len(going) == len(mentions) and is_item(lines[at], going[0]):
+        if len(going) == len(mentions) and index.is_item(lines[at], going[0]):
             end = _item_end(lines, at, children=False)
             kept[at:end] = [""] * (end - at)
             continue
@@ -67,20 +67,6 @@ def remove_links(text: str, doomed: Callable[[Mention], bool]) -> str:
             start, end = mention.span
             kept[at] = kept[at][:start] + (mention.label or mention.target) + kept[at][end:]
     return "".join(kept)
-
-
-def is_item(line: str, mention: Mention) -> bool:
-    """Whether the line exists to point at the file, as against prose that mentions it."""
-    rest = line[mention.span[1] :]
-    gap = index.SEPARATOR.match(rest)
-    apart = not rest.strip(" *_`|.)") or bool(gap and gap[1].strip())
-    if line.lstrip().startswith("|"):
-        return mention.kind != "bare" or apart
-    if BULLET.match(line):
-        if index.leads(line, mention):
-            return apart or mention.kind != "bare"
-        return apart and bool(re.search(r"[-—–:：→(][ *_`]*$", line[: mention.span[0]]))
-    return apart and index.leads(line, mention)
 
 
 def _item_end(lines: list[str], at: int, *, children: bool) -> int:

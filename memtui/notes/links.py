@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from memtui.notes.files import SUFFIXES, stem
+from memtui.notes.files import SUFFIXES, spelled, stem
 from memtui.notes.markdown import composed, fenced, indented_code, without_code
 
 _WIKI = re.compile(
@@ -76,7 +76,7 @@ def target_path(source: str, target: str) -> str:
 
 def link_path(source: str, file: str) -> str:
     """How a Markdown link in `source` spells `file`."""
-    relative = posixpath.relpath("/" + file, "/" + posixpath.dirname(source))
+    relative = posixpath.relpath("/" + spelled(file), "/" + posixpath.dirname(source))
     return re.sub(r"""[\x00-\x20()<>\[\]#%"`|:\\]""", lambda match: f"%{ord(match[0]):02X}", relative)
 
 
@@ -89,7 +89,7 @@ class Resolver:
         self._tiers: tuple[dict[str, list[str]], ...] = tuple(defaultdict(list) for _ in range(3))
         by_name, by_stem, loosely = self._tiers
         for file, name in (*names.items(), *((file, "") for file in others)):
-            self._paths[composed(file).casefold()].append(file)
+            self._paths[spelled(file).casefold()].append(file)
             spellings = set(_spellings(file))
             by_name[name].append(file)
             for spelling in spellings:
@@ -109,11 +109,11 @@ class Resolver:
         return by_name.get(target) or by_stem.get(bare) or loosely.get(folded(bare)) or []
 
     def at(self, path: str) -> list[str]:
-        matching = self._paths.get(composed(path).casefold(), [])
+        matching = self._paths.get(spelled(path).casefold(), [])
         return [path] if path in matching else matching
 
 
 def _spellings(file: str) -> Iterator[str]:
     yield stem(file)
     if "/" in file:
-        yield composed(file.rpartition(".")[0])
+        yield spelled(file.rpartition(".")[0])

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from memtui.notes import index, index_edits
+from memtui.notes import index
 from memtui.notes.duplicates import duplicates
 from memtui.notes.fixable import fix_for_frontmatter, moved_to
 from memtui.notes.folder import Folder
+from memtui.notes.links import target_path
 from memtui.notes.model import Finding
 from memtui.notes.nearest import Nearest
 from memtui.text.control import counted
@@ -80,9 +81,10 @@ def _index_lines(folder: Folder) -> Iterator[Finding]:
     if folder.is_workspace or file not in folder.pages:
         return
     lines = folder.pages[file].lines
-    mentions = [m for m in index.pointers(lines) if index_edits.is_item(lines[m.line], m)]
+    mentions = [m for m in index.pointers(lines) if index.is_item(lines[m.line], m)]
     items = {mention.line + 1 for mention in mentions}
     leading = {(m.line + 1, m.target) for m in mentions if index.leads(lines[m.line], m)}
+    unread = tuple(problem.file for problem in folder.layout.problems)
     nearest, first = Nearest(folder.note_pages), dict[str, int]()
     for entry in folder.index.entries:
         line = lines[entry.line - 1]
@@ -90,7 +92,9 @@ def _index_lines(folder: Folder) -> Iterator[Finding]:
             moved = moved_to(folder, entry.target)
             near = moved or nearest.to(entry.target)
             message = f"{entry.target} does not exist" + (f"; did you mean {near}?" if near else "")
-            fix = f"point it at {moved}" if moved else "remove it" if entry.line in items else ""
+            # What cannot be read may well be there.
+            gone = entry.line in items and not target_path(file, entry.target).startswith(unread)
+            fix = f"point it at {moved}" if moved else "remove it" if gone else ""
             yield _finding("dead-index-line", file, entry.line, message, fix)
         elif (entry.line, entry.target) in leading:
             earlier = first.setdefault(entry.file, entry.line)

@@ -215,5 +215,6 @@ def test_a_rule_goes_to_the_project_through_its_symlink(memory, folders):
 
 def test_a_diff_is_exact(memory, folder):
     assert memory.notes.plan_update("test-first", append="Always.").diff == (
-        "--- a/test_first.md\n+++ b/test_first.md\n@@ -5,3 +5,5 @@\n ---\n \n Run `make check`.\n+\n+Always.\n"
+        "--- a/test_first.md\n+++ b/test_first.md\n"
+        "@@ -5,3 +5,5 @@\n ---\n \n Run `make check`.\n+\n+Always.\n"
     )

@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import subprocess
@@ -72,6 +73,19 @@ def test_recovery_can_be_killed_too(memory, folder, killed):
     half_done(killed, folder)
     point = next(point for point in count() if not killed("recover", point))
     assert (point > 2, tree(folder)) == (True, old)
+
+
+def test_reading_goes_on_while_recovery_cannot_write(memory, folder, killed, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    old = tree(folder)
+    half_done(killed, folder)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "write", full)
+        assert "could not be rolled back yet" in memory.history.recover()[0]
+        assert memory.notes.list()
+    assert (len(memory.notes.list()), tree(folder)) == (3, old)
 
 
 def test_read_only_mode_and_the_hook_s_reading_never_recover(memory, folder, killed, cli):

@@ -25,6 +25,7 @@ def test_a_healthy_folder_has_no_findings(memory, folder, folders):
     ("files", "expected"),
     [
         ({"MEMORY.md": "- [Gone](gone.md)\n"}, ("dead-index-line", "MEMORY.md", 1)),
+        ({"MEMORY.md": "- `gone.md` — hook\n- README.md — the guide\n"}, ("dead-index-line", "MEMORY.md", 1)),
         ({"MEMORY.md": "", "a.md": "x"}, ("unlisted-note", "a.md", 1)),
         ({"a.md": note("a")}, ("unlisted-note", "a.md", 1)),
         ({"MEMORY.md": "- [A](a.md)\n- [B](a.md)\n", "a.md": "x"}, ("duplicate-index-line", "MEMORY.md", 2)),
@@ -91,6 +92,12 @@ def test_the_safe_fixes_repair_and_the_rest_is_left(memory, folder):
     )
     assert text_of(memory, "bad.md") == note("bad", '"\\"no output\\" is: not proof"', "[[nowhere]]")
     assert [(f.rule, f.fix) for f in memory.notes.lint()] == [("dead-index-line", ""), ("dead-link", "")]
+
+
+def test_the_line_of_a_note_that_cannot_be_reached_is_not_removed(memory, folder):
+    (folder / "test_first.md").unlink()
+    (folder / "test_first.md").symlink_to("/unmounted/test_first.md")
+    assert memory.notes.plan_fixes().edits == ()
 
 
 def test_one_finding_can_be_fixed_alone(opened):

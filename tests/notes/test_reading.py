@@ -166,6 +166,16 @@ def test_names_in_any_case_or_unicode_form(opened):
     assert (memory.notes.index().file, memory.notes.lint()) == ("memory.md", [])
 
 
+def test_korean_file_names_work_in_an_ascii_locale(memory, folder):
+    script = (
+        "from memtui import Memory; memory = Memory();"
+        "memory.history.apply(memory.notes.plan_create('\\ubc30\\ud3ec', 'x')); assert not memory.notes.lint()"
+    )
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | ascii_only)
+    assert memory.notes.get("배포.md").index_line == 6
+
+
 def test_a_huge_note_is_listed_but_not_parsed(opened):
     memory = opened({"big.md": note("x") + "a" * MAX_NOTE_BYTES})
     [found] = memory.notes.list()

@@ -122,6 +122,7 @@ def _on_prompt(memory: Memory, prompt: str, session: str, deadline: Deadline) ->
         curator="offline",
         drop=handovers.given_in(session),
         not_session=session,
+        only_confident=True,
     )
     if not payload.confident:
         return

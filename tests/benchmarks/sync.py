@@ -58,6 +58,12 @@ def _both(ours: Run, bare: Run) -> str:
     return f"{ours.seconds:.3f} s against {bare.seconds:.3f} s; {cpu:.1f}x in CPU time"
 
 
+def report_memory(sync: Run) -> None:
+    """The system gives only the larger of sync's two processes, so twice that is an upper bound."""
+    detail = f"the larger process peaked at {sync.peak_mb:.0f} MB"
+    report("peak memory of the first sync, MB, at most", 2 * sync.peak_mb, at_most=400, detail=detail)
+
+
 def size_of(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
@@ -73,7 +79,7 @@ def measure(name: str, folders, fast_resume: str | None) -> None:
         "first sync / json.loads pass", first.seconds / parse.seconds, at_most=10, detail=_both(first, parse)
     )
     report("first sync, MB a second", raw / 1e6 / first.seconds)
-    report("peak memory of the first sync, MB", first.peak_mb, at_most=400)
+    report_memory(first)
     parts = {part: size_of(folders.home / part) for part in ("archive", "index")}
     parts["database"] = size_of(folders.home) - sum(parts.values())
     shares = ", ".join(f"{part} {size / raw:.3f}" for part, size in parts.items())
@@ -120,7 +126,7 @@ def long_log(folders) -> None:
         path.unlink()
     paths[0].write_bytes(data)
     print(f"\none log of {len(data) / 1e6:.0f} MB")
-    report("peak memory of the first sync, MB", run([*MEMTUI, "sync"]).peak_mb, at_most=400)
+    report_memory(run([*MEMTUI, "sync"]))
     with Memory() as memory:
         library, turns = memory.trajectories, iter(range(9))
         [trajectory] = library.list()

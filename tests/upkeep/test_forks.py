@@ -29,6 +29,14 @@ def test_any_order_gives_the_same_counts(folders, kind):
             assert len(found(memory, "rounding")) == 1
 
 
+def test_sessions_that_only_reuse_record_ids_are_no_family(memory, folders):
+    for task, day in (("fix the rounding", 1), ("fix the rounding", 2), ("add a coupon field", 2)):
+        log = ClaudeLog(folders.project, time=f"2031-05-0{day}T09:00:00Z").prompt(task, uuid="u1")
+        save(log, folders)
+    memory.sync()
+    assert list(prompts(memory).values()) == [1, 1, 1]
+
+
 @pytest.mark.parametrize("kind", [ClaudeLog, CodexLog])
 def test_a_parent_that_goes_on_keeps_its_part(memory, folders, kind):
     parent, fork, _ = family(folders, kind)

@@ -17,7 +17,7 @@ from memtui.trajectories.readers.content import (
 )
 from memtui.trajectories.readers.diffs import hunks_diff
 from memtui.trajectories.readers.reading import Attachment, Identity, trajectory_id
-from memtui.trajectories.readers.records import Record, mapping, string
+from memtui.trajectories.readers.records import Record, as_json, mapping, string
 from memtui.trajectories.shell import STILL_RUNNING
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -47,7 +47,7 @@ class ClaudeReader(Reader):
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
-        self._first_uuid = self._forked_from = ""
+        self._first_uuid = self._opening = self._forked_from = ""
         self._named = False  # the human chose the title
         self._seen: set[str] = set()
         # A quick result can be logged before its call: its stand-in's place, its line, and itself.
@@ -69,6 +69,9 @@ class ClaudeReader(Reader):
         self.begin(record.get("cwd"), record.get("timestamp"))
         if not self._first_uuid and ("uuid" in record or "message" in record):
             self._first_uuid = string(record.get("uuid"))
+            # Logs written by other tools reuse ids such as "u1", so the id alone does not make a copy.
+            said = as_json([record.get("timestamp"), mapping(record.get("message")).get("content")])
+            self._opening = self._first_uuid and trajectory_id(self.agent, self._first_uuid, said)
             self._forked_from = string(mapping(record.get("forkedFrom")).get("sessionId"))
             if record.get("isSidechain") is True and not self.steps:
                 named = self.stem.removeprefix("agent-") if self.stem.startswith("agent-") else ""
@@ -82,7 +85,7 @@ class ClaudeReader(Reader):
         origin = session if self.subagent else self._forked_from
         parent = trajectory_id(self.agent, origin) if origin else ""
         own = trajectory_id(self.agent, session, self.subagent)
-        mark = "" if self.subagent else self._first_uuid
+        mark = "" if self.subagent else self._opening
         return Identity(own, session, self.subagent, parent, self.cwd, mark, self.time)
 
     def take(self, record: Record) -> None:

@@ -81,7 +81,7 @@ class Pool(NamedTuple):
 def gather(scope: Scope, task: str, moment: Moment, skipped: int = 0) -> Pool:
     """`skipped` is how many of the best the caller may have no use for."""
     asked = task_terms(task)
-    shelf = written.Shelf(scope, asked.emphasis, moment.before)
+    shelf = written.Shelf(scope, asked, moment.before)
     pool = Pool([], asked, {term: shelf.frequency(term) for term in asked.emphasis}, shelf.size)
 
     def from_index(reader: Reader) -> Pool:
@@ -181,7 +181,8 @@ def _completed(scope: Scope, candidates: list[Candidate], task: str, before: flo
         if "note" in signals:
             # Being a note makes a good match better; it does not make a poor one good.
             signals["note"] *= signals["passage"]
-        if source.time is not None:
+        # A note's time is only when its file was last saved.
+        if source.time is not None and source.kind != "note":
             signals["recency"] = 0.5 ** (max(now - source.time, 0) / _HALF_LIFE)
             signals["date"] = when.closeness(local_day(source.time)) if when else 0.0
         if vote := votes.get((source.project, source.id)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from memtui.curator.candidates import Candidate
 from memtui.curator.payload import Source
@@ -67,7 +68,7 @@ def are_near_copies(chosen: Sequence[Candidate]) -> bool:
 def _allowed(
     left: list[tuple[float, float, Candidate]], chosen: list[Candidate], *, last: bool
 ) -> list[tuple[float, float, Candidate]]:
-    if len(chosen) > 1:
+    if any(_likeness(*pair) >= _NEAR_COPY / 2 for pair in combinations(chosen, 2)):
         left = [item for item in left if sum(_is_near_copy(item[2], other) for other in chosen) < 2]
     sound = [item for item in left if not _failed(item[2])]
     has_warning = any(map(_failed, chosen))

@@ -23,8 +23,8 @@ DEFAULT_WEIGHTS: Weights = {
     "recency": 0.3,
     "edits": 0.45,  # files were changed, so there is work to learn from
     "outcome": 0.15,  # 1 for a success, -1 for a failure
-    "ratings": 0.3,  # -1 to 1
-    "note": 0.5,  # someone thought it worth writing down; most of all when the agent cannot see it
+    "ratings": 0.6,  # -1 to 1
+    "note": 0.4,  # someone thought it worth writing down; most of all when the agent cannot see it
 }
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from memtui.curator.payload import Source
+from memtui.curator.task import TaskTerms
 from memtui.notes import files
 from memtui.projects import Project
 from memtui.scope import Scope
@@ -17,41 +18,52 @@ from memtui.trajectories.model import Outcome
 
 Measured = tuple[Source, Page, dict[str, float]]
 
-_FILES_READ = 8
+_FILES_PARSED = 8
 _PAGES_KEPT = 8
+_SCANNED_BYTES = 30_000_000
+_ALWAYS_SCANNED = 10
+_SAMPLED = 16
 # BM25 as tantivy has it, so that a note's scores can stand beside an episode's.
 _K1, _B = 1.2, 0.75
 # Usual lengths, in terms. A page is compared with an episode, which is far longer.
 _TITLE, _PASSAGE, _WHOLE = 15, 40, 400
-_STANDING = {"unloaded": 1.0, "note": 0.6, "log": 0.2}
+_STANDING = {"unloaded": 1.0, "note": 0.6, "log": 0.4}
 
 
 class Shelf:
     """The files in scope, and which of them may hold each of a task's terms."""
 
-    def __init__(self, scope: Scope, terms: Collection[str], before: float | None) -> None:
+    def __init__(self, scope: Scope, task: TaskTerms, before: float | None) -> None:
         self._scope = scope
         self._files = [
             (each.project, file)
-            for each in (scope.each() if terms else ())
+            for each in (scope.each() if task.emphasis else ())
             for file in each.part(Pages).files()
             # What a file said at an earlier time is unknown, so a replay takes only the unchanged.
             if before is None or file.found.modified < before
         ]
         self.size = len(self._files)
-        self._holders = {}
-        for term in terms:
+        self._frequencies: dict[str, float] = {}
+        self._holders: dict[str, list[int]] = {}
+        hays = [file.hay for _, file in self._files]
+        size = sum(map(len, hays))
+        first = sorted(task.emphasis, key=lambda term: (term in task.vague, term not in task.names))
+        for place, term in enumerate(first):
+            # Past a budget, a long task's later terms are only counted, in a sample of the files.
+            step = 1 if place < _ALWAYS_SCANNED or place * size < _SCANNED_BYTES else _SAMPLED
             # A short needle would be found inside half the words there are.
             start = b" " + needle(term) if term.isascii() and len(term) < 5 else needle(term)
-            self._holders[term] = [at for at, (_, file) in enumerate(self._files) if start in file.hay]
+            holders = [at for at, hay in enumerate(hays[::step]) if start in hay]
+            self._frequencies[term] = min(len(holders) * step, self.size)
+            self._holders[term] = holders if step == 1 else []
 
     def frequency(self, term: str) -> float:
-        return len(self._holders[term])
+        return self._frequencies[term]
 
     def measure(self, weights: Mapping[str, float], names: Collection[str], extra: int) -> list[Measured]:
         """The best pages that the agent has not loaded already, with their signals."""
         found = []
-        for project, file in self._likeliest(weights, _FILES_READ + extra):
+        for project, file in self._likeliest(weights, _FILES_PARSED + extra):
             for page in file.pages:
                 if (page.text.strip() or page.summary.strip()) and not page.points_at:
                     counts = Counter(page.terms)

@@ -45,8 +45,11 @@ def holds_deleted(folder: Path) -> bool:
 
 
 def count_documents(folder: Path) -> int:
-    """Removed ones included."""
-    return sum(segment["max_doc"] for segment in _segments(folder))
+    """Removed ones included. It is 0 while a rebuild has the folder away."""
+    try:
+        return sum(segment["max_doc"] for segment in _segments(folder))
+    except FileNotFoundError:
+        return 0
 
 
 def _segments(folder: Path) -> list[dict[str, Any]]:

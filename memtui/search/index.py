@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Raise this when terms or fields change, and the next sync indexes everything again.
 FORMAT = 2
+_ATTEMPTS = 3
+_NEXT_TO_TANTIVY = ("memtui.search.reader", "memtui.search.writer")
 
 Answer = TypeVar("Answer")
 
@@ -51,29 +53,20 @@ class SearchIndex:
         before_key: int = 0,
     ) -> Answer | None:
         """`ask`'s answer about this scope's episodes, or None when there is no index to ask."""
-        versions = tuple(map(health.version, self._parts))
-        opened = self._opened
-        if opened and opened[0] != versions:
-            opened = None
-        if opened is None and not self.healthy():
-            return None
-        from memtui.search.reader import Part, Reader, Within
-
-        scope = self._scope
-        projects = None if scope.everything else rows.with_merged(scope.db, well_formed(scope.project.key))
-        own = rows.session_keys(scope.db, well_formed(not_session)) if not_session else []
-        try:
-            if opened is None:
-                opened = self._opened = versions, (Part(self._parts[0]), Part(self._parts[1]))
-            return ask(Reader(*opened[1], Within(projects, own, before, before_key)))
-        except BaseException as error:
-            if not _is_tantivys(error) and not isinstance(error, FileNotFoundError):
-                raise
-            self._opened = None
-            # A rebuild may have taken the files away under us, which is no damage.
-            if versions == tuple(map(health.version, self._parts)):
-                self._mark_damaged(error)
-            return None
+        for _ in range(_ATTEMPTS):
+            versions = self._versions()
+            try:
+                reader = self._reader(versions, not_session, before, before_key)
+                return ask(reader) if reader else None
+            except BaseException as error:
+                if not _is_tantivys(error):
+                    raise
+                self._opened = None
+                # A commit or a rebuild may have taken files away under us, which is no damage.
+                if versions == self._versions():
+                    self._mark_damaged(error)
+                    break
+        return None
 
     @contextmanager
     def writer(self) -> Iterator[Writer]:
@@ -124,6 +117,25 @@ class SearchIndex:
                 if (key := key_of(scope.db, episode.project, episode.trajectory)) is not None:
                     writer.add(key, episode, library.steps(episode))
 
+    def _versions(self) -> object:
+        return tuple(map(health.version, self._parts))
+
+    def _reader(self, versions: object, session: str, before: float | None, before_key: int) -> Reader | None:
+        opened = self._opened
+        if opened and opened[0] != versions:
+            opened = None
+        # Without an index there is no need to pay for loading tantivy.
+        if opened is None and not self.healthy():
+            return None
+        from memtui.search.reader import Part, Reader, Within
+
+        if opened is None:
+            opened = self._opened = versions, (Part(self._parts[0]), Part(self._parts[1]))
+        scope = self._scope
+        projects = None if scope.everything else rows.with_merged(scope.db, well_formed(scope.project.key))
+        own = rows.session_keys(scope.db, well_formed(session)) if session else []
+        return Reader(*opened[1], Within(projects, own, before, before_key))
+
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
@@ -144,4 +156,8 @@ class SearchIndex:
 
 def _is_tantivys(error: BaseException) -> bool:
     """tantivy raises a bare ValueError for everything, and a Rust panic cannot be imported by name."""
-    return type(error) is ValueError or type(error).__name__ == "PanicException"
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    raised_there = trace is not None and trace.tb_frame.f_globals.get("__name__") in _NEXT_TO_TANTIVY
+    return raised_there and (type(error) is ValueError or type(error).__name__ == "PanicException")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memtui.text import korean
-from memtui.text.words import fold, is_cjk, pairs, runs, spaced, word_terms
+from memtui.text.words import LONGEST_WORD, fold, is_cjk, pairs, runs, spaced, word_terms
 
 MAX_QUERY = 4_000
 MAX_WORDS = 32
@@ -90,7 +90,7 @@ def parse(query: str) -> list[Word]:
 def with_prefix(words: list[Word]) -> list[Word]:
     """The same words, the last of them perhaps not typed to its end."""
     *pieces, last = words[-1].pieces
-    if is_cjk(last.text) or len(last.text) < _SHORTEST_PREFIX:
+    if is_cjk(last.text) or not _SHORTEST_PREFIX <= len(last.text) <= LONGEST_WORD:
         return words
     return [*words[:-1], _word(*pieces, last._replace(prefix=True))]
 

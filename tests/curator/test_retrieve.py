@@ -288,3 +288,12 @@ def test_one_stray_word_makes_no_source_beside_a_request_that_has_it(memory):
     write_note(memory, "style.md", "Put imports first.")
     assert found(memory, "put a newspaper on the sofa") == ["egg"]
     assert found(memory, "sort imports by length") == ["style.md"]
+
+
+def test_a_long_task_finds_its_note_when_files_are_too_many_to_scan_for_every_word(memory, monkeypatch):
+    monkeypatch.setattr("memtui.curator.written._SCANNED_BYTES", 0)
+    for number in range(40):
+        write_note(memory, f"n{number}.md", f"filler{number % 20}x")
+    write_note(memory, "wanted.md", "Call rotateKeys only from the scheduler.")
+    pasted = " ".join(f"filler{number}x" for number in range(20))
+    assert found(memory, f"{pasted} in rotateKeys")[0] == "wanted.md"

@@ -114,10 +114,12 @@ def test_nothing_typed_is_syntax(memory):
     say(memory, "deploy on monday")
     for query in ('"deploy', "deploy*", "-deploy", "(deploy AND", "deploy~", "[deploy TO]", "+deploy\\"):
         assert kinds(memory, query) == ["episode", "note"], query
+    assert memory.search("long_" * 700 + "x") == memory.search("가나" * 3000) == []
     rng = random.Random(3)
     for _ in range(150):
         query = "".join(rng.choices("*?:^~\\/\"'()[]{}.+|%\0\ud83d 가・x", k=rng.randint(0, 6)))
         assert memory.search(query) == [], ascii(query)
+    assert kinds(memory, "deploy") == ["episode", "note"]
 
 
 def test_notes_are_searched_as_they_are_now(memory):

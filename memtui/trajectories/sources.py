@@ -6,7 +6,7 @@ import os
 import stat
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -102,32 +102,36 @@ class LogFinder:
 
     def _walk(self, folder: str, origin: Origin) -> Iterator[Log]:
         """Files before folders, so that a session comes before its subagents."""
-        entries = self._entries(folder)
-        folders = [entry for entry in entries if _is_folder(entry)]
-        files = [entry for entry in entries if not _is_folder(entry)] if folders else entries
-        with_extras = {entry.name + ".jsonl" for entry in folders}
-        with_extras.update(e.name[:-10] + ".jsonl" for e in files if e.name.endswith(".meta.json"))
-        place, logs = _number(folder), []
-        for entry in files:
-            name = entry.name
-            expected = _is_log_name(name)
-            if not expected and (origin != "given" or self._is_openclaw_store(entry.path)):
+        place = _number(folder)
+        try:
+            total, others = _unknown_entries(folder, place, self._known)
+        except OSError as error:
+            self.problems.append(Problem(folder, error.strerror or str(error)))
+            return
+        folders = sorted(name for name, is_folder in others.items() if is_folder)
+        # These may be unchanged themselves, and still have new files that go with them.
+        owners = {name + ".jsonl" for name in folders}
+        owners.update(
+            name.removesuffix(".meta.json") + ".jsonl" for name in others if name.endswith(".meta.json")
+        )
+        self.files += total - len(others)
+        for name in sorted(owners.union(others).difference(folders), key=_order):
+            path, expected = os.path.join(folder, name), _is_log_name(name)
+            if not expected and (origin != "given" or self._is_openclaw_store(path)):
                 continue
             try:
-                found = entry.stat()
-                stamp = _stamp(place, found)
-                if name in with_extras or stamp not in self._known:
-                    log = Log(entry.path, origin, found.st_size, stamp, (), expected)
-                    logs += self._checked(log, found, name in with_extras)
-                self.files += 1
+                found = os.stat(path)
             except OSError as error:
                 # Agents clear old logs away at any moment.
-                if expected and os.path.lexists(entry.path):
-                    self.problems.append(Problem(entry.path, error.strerror or str(error)))
-        yield from sorted(logs, key=_order)
-        for entry in sorted(folders, key=lambda entry: entry.name):
-            if self._may_enter(entry, origin):
-                yield from self._walk(entry.path, origin)
+                if expected and os.path.lexists(path):
+                    self.problems.append(Problem(path, error.strerror or str(error)))
+                continue
+            self.files += name in others
+            log = Log(path, origin, found.st_size, _stamp(place, found), (), expected)
+            yield from self._checked(log, found, name in owners)
+        for name in folders:
+            if self._may_enter(path := os.path.join(folder, name), origin):
+                yield from self._walk(path, origin)
 
     def _checked(self, log: Log, found: os.stat_result, has_extras: bool) -> list[Log]:
         """The log with its extras, or nothing if it is unchanged or could block a reader, as a pipe does."""
@@ -144,13 +148,14 @@ class LogFinder:
                         log = log._replace(stamp=stamp, extras=(*log.extras, (name, path)))
         return [] if log.stamp in self._known else [log]
 
-    def _may_enter(self, entry: os.DirEntry[str], origin: Origin) -> bool:
-        if entry.name in _NEVER_ENTERED or (origin == "claude" and entry.name == "memory"):
+    def _may_enter(self, folder: str, origin: Origin) -> bool:
+        name = os.path.basename(folder)
+        if name in _NEVER_ENTERED or (origin == "claude" and name == "memory"):
             return False
-        if not entry.is_symlink():
-            return entry.path not in self._entered
-        target = os.path.realpath(entry.path)
-        if target in self._entered or Path(entry.path).is_relative_to(target):
+        if not os.path.islink(folder):
+            return folder not in self._entered
+        target = os.path.realpath(folder)
+        if target in self._entered or Path(folder).is_relative_to(target):
             return False
         self._entered.add(target)
         return True
@@ -179,16 +184,31 @@ def _is_log_name(name: str) -> bool:
     return ".jsonl." in name and ".trajectory." not in name and not name.endswith((".lock", ".tmp", ".swp"))
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:
-        return False
+def _unknown_entries(folder: str, place: int, known: Container[int]) -> tuple[int, dict[str, bool]]:
+    """How many entries a folder has, and for each whose stamp is not known, whether it is a folder.
+
+    This loop is most of a sync that finds nothing new. A stat by descriptor need not follow the path.
+    """
+    with ExitStack() as stack:
+        where: str | int = folder
+        if os.scandir in os.supports_fd:
+            where = descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+        entries = list(stack.enter_context(os.scandir(where)))
+        others = {}
+        for entry in entries:
+            try:
+                if entry.is_dir():
+                    others[entry.name] = True
+                elif _stamp(place, entry.stat()) not in known:
+                    others[entry.name] = False
+            except OSError:
+                others[entry.name] = False
+        return len(entries), others
 
 
-def _order(log: Log) -> tuple[bool, int, str]:
+def _order(name: str) -> tuple[bool, int, str]:
     """A session's own file comes ahead of its copies, and of subagent files in the old layout."""
-    name = os.path.basename(log.path)
     return name.startswith("agent-"), len(name), name
 
 

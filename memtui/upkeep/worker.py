@@ -7,6 +7,7 @@ script again.
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import subprocess
@@ -73,6 +74,8 @@ def _cores() -> int:
 
 
 def serve(home: str) -> None:
+    # Parsing makes millions of objects and next to no cycles.
+    gc.set_threshold(50_000)
     db = Database(Path(home), read_only=True)
 
     def send(message: object) -> None:

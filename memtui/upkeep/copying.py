@@ -3,66 +3,41 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from memtui.errors import Problem
 from memtui.scope import Scope
-from memtui.store import chunks, forgetting, projects, trajectories
-from memtui.store.chunks import Chunk, Piece
+from memtui.store import chunks, forgetting, trajectories
+from memtui.store.chunks import Piece
 from memtui.store.trajectories import Label
 from memtui.text.control import well_formed
-from memtui.text.digest import digest
 from memtui.trajectories import readers
-from memtui.trajectories.archive import Archive, ArchiveWriter
-from memtui.trajectories.lines import encoding_of, lines_of, marked_lines, original
+from memtui.trajectories.archive import Archive
 from memtui.trajectories.logfile import BLOCK_BYTES, LogFile, compare
 from memtui.trajectories.model import Agent
 from memtui.trajectories.packs import Damaged
 from memtui.trajectories.sources import Log
+from memtui.upkeep.batch import Batch, first_piece
 from memtui.upkeep.placing import Placer
-from memtui.upkeep.report import Ledger
+from memtui.upkeep.records import copy_records
 
 _HEAD_LINES = 2_000
-_ENTRIES_PER_COMMIT = 1_000
-
-
-class _Entry(NamedTuple):
-    label: Label
-    chunks: list[Chunk]
 
 
 class Copier:
-    """Appends to the archive at once, and tells the database at `commit`, in one short transaction.
+    """In a hurried batch, a log that was copied before is compared at its end only, and not noted as seen."""
 
-    The hook gives an `allowance`: how many bytes there is still time for. A log that was copied before is
-    then compared at its end only, and so is not noted as seen.
-    """
-
-    def __init__(
-        self,
-        scope: Scope,
-        writer: ArchiveWriter,
-        ledger: Ledger,
-        *,
-        allowance: Callable[[], int] | None = None,
-    ) -> None:
+    def __init__(self, scope: Scope, batch: Batch) -> None:
         self._scope, self._db = scope, scope.db
-        self._archive, self._writer = Archive(scope.db), writer
-        self._ledger = ledger
-        self._allowance = allowance
-        self._quick = allowance is not None
-        self._cut_short = False
-        self._placer = Placer(scope)
-        self._entries: dict[str, _Entry] = {}  # by the id that the log claims
-        self._seen: list[tuple[int, int, bool]] = []
-        self.keys: list[int] = []  # of the trajectories that the files turned out to hold
+        self._batch, self._ledger = batch, batch.ledger
+        self._archive, self._placer = Archive(scope.db), Placer(scope)
 
-    def copy(self, log: Log) -> bool:
-        """False if time ran out. A file that cannot be read is reported, and tried again next time."""
+    def copy(self, log: Log) -> None:
+        """A file that cannot be read is reported, and tried again next time."""
         try:
             file = LogFile(log.path)
             agent = file.agent(thorough=log.expected)
@@ -76,25 +51,12 @@ class Copier:
                 self._ledger.problems.append(
                     Problem(error.filename or log.path, error.strerror or str(error))
                 )
-            return True
+            return
         self._ledger.counts["waiting"] += file.waiting
         if file.waiting and log.origin == "given":
             self._ledger.notices.append(Problem(log.path, "its last line is half written, and waits"))
-        if kept is not None and not file.waiting and not self._quick:
-            self._seen.append((digest(log.path), log.stamp, kept))
-        return not self._cut_short
-
-    def commit(self) -> None:
-        if not self._entries and not self._seen:
-            return
-        with self._writer.commit():
-            for label, held in self._entries.values():
-                projects.add(self._db, label.project)
-                self.keys.append(key := trajectories.enter(self._db, label))
-                if held:
-                    chunks.add(self._db, key, held)
-            chunks.see(self._db, self._seen)
-        self._entries, self._seen = {}, []
+        if kept is not None and not file.waiting and not self._batch.hurried:
+            self._batch.see(log, kept)
 
     def _copy_session(self, log: Log, file: LogFile, agent: Agent) -> bool | None:
         """Whether the file is kept, or None if it has no whole line yet."""
@@ -107,10 +69,9 @@ class Copier:
             self._ledger.problems.append(Problem(log.path, cause))
             return False
         who = readers.identify(agent, chain([first], lines), log.path)
-        if who.id in self._entries or (who.subagent and who.parent in self._entries):
-            self.commit()
-        gone = (who.id, who.parent) if who.subagent else (who.id,)
-        if any(forgetting.is_forgotten(self._db, id) for id in gone):
+        own = (who.id, who.parent) if who.subagent else (who.id,)
+        self._batch.before_looking_up(*own)
+        if any(forgetting.is_forgotten(self._db, id) for id in own):
             self._ledger.counts["forgotten"] += 1
             return False
         place = self._placer.place(log, agent, who.cwd)
@@ -118,6 +79,8 @@ class Copier:
         # A subagent may run in a worktree that is gone by now.
         if who.subagent and (parent := trajectories.find(self._db, who.parent)):
             project = parent["project"]
+        elif who.subagent and agent == "claude-code":
+            project = self._placer.project_of_session(log, who.session) or project
         known = trajectories.claiming(self._db, who.id)
         if place.excluded or self._placer.excludes(project, *(row["project"] for row in known)):
             self._ledger.counts["excluded"] += 1
@@ -145,7 +108,7 @@ class Copier:
                 self._copy_extras(log, label._replace(id=row["id"]), row["key"])
                 return
         with file.open() as stream:
-            self._append(label, Piece("", 0, 0, 0, 0), file.blocks(stream))
+            self._batch.append(label, first_piece(), file.blocks(stream))
         self._ledger.counts["added"] += 1
         self._copy_extras(log, label, None)
         if known:
@@ -159,7 +122,7 @@ class Copier:
         if not held:
             return False
         with file.open() as stream:
-            if self._quick and row["source"] == label.source and not file.compressed:
+            if self._batch.hurried and row["source"] == label.source and not file.compressed:
                 held = held[-1:] if os.path.getsize(file.path) >= row["size"] else held
                 stream.seek(held[0].piece.start)
             try:
@@ -168,20 +131,24 @@ class Copier:
                 return self._repair(file, label, row, held[-1].piece, error)
             if likeness == "differs":
                 return False
-            grew = likeness == "starts with it" and self._append(label, held[-1].piece, file.blocks(stream))
+            grew = likeness == "starts with it" and self._batch.append(
+                label, held[-1].piece, file.blocks(stream)
+            )
         self._ledger.counts["updated"] += grew
         if row["source"] != label.source and not os.path.exists(row["source"]):
-            self._entries.setdefault(label.claimed, _Entry(label, []))
-        if label.claimed not in self._entries:
-            self.keys.append(row["key"])
+            self._batch.enter(label)
+        elif not grew:
+            self._batch.keys.append(row["key"])
         return True
 
     def _repair(self, file: LogFile, label: Label, row: Any, last: Piece, damage: Damaged) -> bool:
-        """Copy the original again as the next version, while it is still where it was."""
-        if row["source"] != label.source:
+        """Copy the original again as the next version, while it is still all there."""
+        if row["source"] != label.source or (
+            not file.compressed and os.path.getsize(file.path) < row["size"]
+        ):
             return False
         with file.open() as stream:
-            self._append(label, Piece("", last.version + 1, 0, 0, 0), file.blocks(stream))
+            self._batch.append(label, first_piece(version=last.version + 1), file.blocks(stream))
         self._ledger.counts["updated"] += 1
         self._ledger.notices.append(Problem(file.path, f"copied again, because of {damage}"))
         return True
@@ -190,8 +157,8 @@ class Copier:
         for given, path in log.extras:
             name = well_formed(given)
             held = [] if key is None else chunks.of_file(self._db, key, name)
-            last = held[-1].piece if held else Piece(name, -1, 0, 0, 0)
-            if held and self._quick and os.path.getsize(path) == last.start + last.size:
+            last = held[-1].piece if held else first_piece(name, -1)
+            if held and self._batch.hurried and os.path.getsize(path) == last.start + last.size:
                 continue
             with open(path, "rb") as stream:
                 likeness = "differs"
@@ -200,9 +167,9 @@ class Copier:
                 blocks: Iterable[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
                 if likeness == "differs":
                     stream.seek(0)
-                    last = Piece(name, last.version + 1, 0, 0, 0)
+                    last = first_piece(name, last.version + 1)
                     blocks = chain([stream.read(BLOCK_BYTES)], blocks)
-                self._append(label, last, blocks)
+                self._batch.append(label, last, blocks)
 
     def _copy_other(self, log: Log, file: LogFile, agent: Agent | None) -> bool | None:
         """Generic records join the current project, so only a file that the user named can hold them."""
@@ -210,7 +177,8 @@ class Copier:
             if self._placer.excludes(self._scope.project.key):
                 self._ledger.counts["excluded"] += agent is not None
                 return None
-            if self._copy_records(log, file, agent):
+            worth_trying = agent or log.expected or log.path.endswith(".json")
+            if worth_trying and copy_records(self._scope, self._batch, file, one_a_line=agent is not None):
                 return None
         with file.open() as stream:
             has_lines = any(block.strip() for block in islice(file.blocks(stream), 1))
@@ -219,73 +187,3 @@ class Copier:
             self._ledger.problems.append(Problem(log.path, cause if file.head.strip() else "empty"))
         file.waiting = file.waiting and log.origin != "given"
         return False
-
-    def _copy_records(self, log: Log, file: LogFile, agent: Agent | None) -> bool:
-        problems: list[Problem] = []
-        items = file.records_of_document() if agent or log.expected or log.path.endswith(".json") else []
-        if any(readers.detect(b" ".join(text.splitlines())) == "generic" for _, text in items[:20]):
-            for number, text in items:
-                problems += (p._replace(line=number) for p in self.copy_record(text, log.path)[1])
-        elif agent is None:
-            return False
-        else:
-            with file.open() as stream:
-                for number, line in enumerate(marked_lines(file.blocks(stream), file.encoding), 1):
-                    found = self.copy_record(line, log.path, file.encoding)[1]
-                    problems += (problem._replace(line=number) for problem in found)
-        self._ledger.add_problems(problems)
-        return True
-
-    def copy_record(
-        self, line: bytes, source: str, encoding: str = "utf-8", *, latest: bool = False
-    ) -> tuple[str, list[Problem]]:
-        """Keep one generic record, as the next version if its id is known. Returns that id, if it is kept.
-
-        One that equals an earlier version, or was forgotten, changes nothing unless it is to be the `latest`.
-        """
-        text = b"".join(lines_of([line]))
-        reading = readers.read("generic", [text], name=source)
-        problems = [
-            p._replace(cause=p.cause.replace("was kept but not read", "was skipped"))
-            for p in reading.problems
-        ]
-        project = self._scope.project.key
-        if not reading.steps:
-            return "", problems
-        if latest:
-            forgetting.drop_forgotten(self._db, reading.id, project)
-        elif forgetting.is_forgotten(self._db, reading.id, project):
-            self._ledger.counts["forgotten"] += 1
-            return "", []
-        if reading.id in self._entries or len(self._entries) >= _ENTRIES_PER_COMMIT:
-            self.commit()
-        row = trajectories.find(self._db, reading.id, project)
-        if row is not None and row["agent"] != "generic":
-            return "", [Problem(source, f"the id {reading.id} is taken by a session; the record was skipped")]
-        versions = [] if row is None else [file["version"] for file in chunks.files(self._db, row["key"])]
-        for version in sorted(versions)[-1 if latest else 0 :]:
-            with suppress(Damaged):
-                kept = b"".join(self._archive.blocks(row["key"], "", version))
-                if b"".join(lines_of([kept], encoding_of(kept))).strip() == text.strip():
-                    return reading.id, problems
-        name = reading.id
-        label = Label(
-            name, project, "generic", name, False, "", well_formed(source), encoding, name, True, ""
-        )
-        self._append(label, Piece("", max(versions, default=-1) + 1, 0, 0, 0), [original(line, encoding)])
-        self._ledger.counts["added" if row is None else "updated"] += 1
-        return reading.id, problems
-
-    def _append(self, label: Label, after: Piece, blocks: Iterable[bytes]) -> bool:
-        """Whether there was anything to append."""
-        piece = after
-        for block in blocks:
-            if piece is not after and self._allowance and self._allowance() < len(block):
-                self._cut_short = True
-                break
-            start, lines = piece.start + piece.size, piece.lines + block.count(b"\n")
-            piece = piece._replace(start=start, size=len(block), lines=lines)
-            chunk = self._writer.append(label, piece, block)
-            self._entries.setdefault(label.claimed, _Entry(label, [])).chunks.append(chunk)
-            self._ledger.counts["copied"] += len(block)
-        return piece is not after

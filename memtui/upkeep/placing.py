@@ -20,6 +20,7 @@ from memtui.trajectories.sources import Log
 
 _NEIGHBOURS = 20
 _HEAD_LINES = 200
+_SUBAGENT_DEPTH = 5
 
 
 class Placement(NamedTuple):
@@ -56,6 +57,12 @@ class Placer:
                 else self._named(str(self._scope.locations.codex))
             )
         return guess._replace(settled=False)
+
+    def project_of_session(self, subagent: Log, session: str) -> str:
+        """For a subagent whose session is not kept, perhaps because it is excluded."""
+        above = (folder / f"{session}.jsonl" for folder in Path(subagent.path).parents[:_SUBAGENT_DEPTH])
+        cwd = next(filter(None, map(_cwd_of, above)), "")
+        return cwd and (cwd if self._in(cwd).excluded else self._in(cwd).project)
 
     def excludes(self, *folders: str) -> bool:
         return any(is_excluded(folder, self._scope.settings.sync.exclude) for folder in folders)
@@ -96,7 +103,7 @@ class Placer:
 
 def _cwd_of(path: Path) -> str:
     try:
-        lines = LogFile(str(path)).head_lines() if path.is_file() else ()
+        lines = LogFile(str(path)).head_lines() if os.path.isfile(path) else ()
         return readers.identify("claude-code", islice(lines, _HEAD_LINES)).cwd
     except OSError:
         return ""

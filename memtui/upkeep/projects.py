@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from memtui.config import absolute
-from memtui.errors import BadInput, NotFound
+from memtui.errors import BadInput, NotFound, Problem
 from memtui.projects import Project, is_excluded, project_holding, project_of_folder
 from memtui.scope import Scope, stored_projects
 from memtui.store import chunks, projects, state, trajectories
@@ -63,15 +64,30 @@ def register(scope: Scope, new_logs: bool) -> None:
     state.put(db, _REGISTERED, found)
 
 
+def shared_folders(scope: Scope, new: Container[str]) -> list[Problem]:
+    """A notice for each memory folder that one of the `new` projects shares with another."""
+    sharing = _by_memory_folder(scope.known_projects())
+    return [
+        Problem(str(folder), f"{' and '.join(keys)} are separate projects, but share this memory folder")
+        for folder, keys in sharing.items()
+        if len(keys) > 1 and any(key in new for key in keys)
+    ]
+
+
+def _by_memory_folder(every: Iterable[Project]) -> dict[Path, list[str]]:
+    found: dict[Path, list[str]] = {}
+    for project in every:
+        found.setdefault(project.memory_dir, []).append(project.key)
+    return found
+
+
 def uses(scope: Scope) -> list[ProjectUse]:
     usage = trajectories.usage(scope.db)
     listed = {project.key: project for project in scope.known_projects()}
     listed |= {key: scope.project_for(key) for key in usage if key not in listed}
     episodes = sum(row["episodes"] for row in usage.values())
     derived = _size_of(scope.locations.home) - sum(row["archived"] for row in usage.values())
-    by_folder: dict[Path, list[str]] = {}
-    for project in listed.values():
-        by_folder.setdefault(project.memory_dir, []).append(project.key)
+    by_folder = _by_memory_folder(listed.values())
     found = []
     for key, project in listed.items():
         row = usage.get(key)

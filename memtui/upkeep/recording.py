@@ -17,8 +17,9 @@ from memtui.trajectories.archive import Archive
 from memtui.trajectories.model import Trajectory
 from memtui.trajectories.rows import trajectory_from
 from memtui.upkeep import indexing
-from memtui.upkeep.copying import Copier
+from memtui.upkeep.batch import Batch
 from memtui.upkeep.deriving import derive_all, store
+from memtui.upkeep.records import copy_record
 from memtui.upkeep.syncing import Sync
 
 SOURCE = "Memory.record"
@@ -67,9 +68,9 @@ def keep(scope: Scope, line: bytes) -> Trajectory:
     sync = Sync(scope)
     sync.mend()
     with Archive(db).writer() as writer:
-        copier = Copier(scope, writer, sync.ledger)
-        id, problems = copier.copy_record(line, SOURCE, latest=True)
-        copier.commit()
+        batch = Batch(db, writer, sync.ledger)
+        id, problems = copy_record(scope, batch, line, SOURCE, latest=True)
+        batch.commit()
     if not id:
         raise BadInput(
             f"nothing was recorded: {problems[0].cause if problems else 'it has no task or messages'}"

@@ -85,6 +85,7 @@ class Sync:
 
     def run_briefly(self, path: Path, deadline: float) -> bool:
         """As much of one session as fits before `deadline`. Whether that was all of it."""
+        from memtui.upkeep.batch import Batch
         from memtui.upkeep.copying import Copier
         from memtui.upkeep.deriving import Deriver, store
 
@@ -93,21 +94,23 @@ class Sync:
 
         archive = Archive(self._db)
         archive.recover()
-        whole = True
         with archive.writer() as writer:
-            copier = Copier(self._scope, writer, self.ledger, allowance=lambda: int(left() * _COPY_RATE))
+            batch = Batch(self._db, writer, self.ledger, allowance=lambda: int(left() * _COPY_RATE))
+            copier, whole = Copier(self._scope, batch), True
             for log in LogFinder(self._scope.locations.home).at(path, "claude"):
-                if chunks.stamp_of(self._db, digest(log.path)) != log.stamp:
-                    whole = left() > 0 and copier.copy(log) and whole
-            copier.commit()
+                if left() <= 0:
+                    whole = False
+                elif chunks.stamp_of(self._db, digest(log.path)) != log.stamp:
+                    copier.copy(log)
+            batch.commit()
         deriver = Deriver(self._db)
-        for key in copier.keys:
+        for key in dict.fromkeys(batch.keys):
             whole = left() > 0 and deriver.derive_end(key, int(left() * _READ_RATE) + 1) and whole
         store(self._db, deriver.harvest(), self.ledger)
         if not self._scope.part(SearchIndex).healthy():
             indexing.start_again(self._scope)
         indexing.catch_up(self._scope, stopped=lambda: left() <= 0)
-        return whole and not episodes.unindexed(self._db, 1)
+        return whole and not batch.cut_short and not episodes.unindexed(self._db, 1)
 
     def _changed(self, paths: Sequence[Path], left: dict[Path, Path]) -> list[Log]:
         exclude = list(self._scope.settings.sync.exclude)
@@ -160,14 +163,16 @@ class Sync:
         yield from takewhile(lambda _: meter.stop is None, _batches(unread))
 
     def _copy(self, logs: Sequence[Log]) -> list[int]:
+        from memtui.upkeep.batch import Batch
         from memtui.upkeep.copying import Copier
 
         with Archive(self._db).writer() as writer:
-            copier = Copier(self._scope, writer, self.ledger)
+            batch = Batch(self._db, writer, self.ledger)
+            copier = Copier(self._scope, batch)
             for log in logs:
                 copier.copy(log)
-            copier.commit()
-        return copier.keys
+            batch.commit()
+        return batch.keys
 
     def _stored(self, jobs: Iterator[_Job], worker: Worker, meter: Meter) -> Iterator[list[int]]:
         """The keys of each job once its episodes are stored.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from memtui.config import absolute
 from memtui.errors import Busy, MemtuiError, Problem, explain
 from memtui.scope import Scope
-from memtui.store import state, trajectories
+from memtui.store import projects, state, trajectories
 from memtui.store.locks import lock
 from memtui.trajectories.model import Trajectory
 from memtui.trajectories.sources import roots
@@ -50,12 +50,14 @@ class Upkeep:
         Raising from `progress` stops the sync and keeps what was done. `waiting` is called again and again
         while another process syncs, and may raise too.
         """
-        from memtui.upkeep.projects import register
+        from memtui.upkeep.projects import register, shared_folders
 
         with self._writing(self._db.patience * _SYNC_PATIENCE, waiting):
-            sync = Sync(self._scope)
+            sync, before = Sync(self._scope), projects.known(self._db).keys()
             sync.run([absolute(path) for path in paths], rebuild, progress)
             register(self._scope, sync.ledger.counts["added"] > 0)
+            if new := projects.known(self._db).keys() - before:
+                sync.ledger.notices += shared_folders(self._scope, new)
             if not state.get(self._db, _SYNCED):
                 state.put(self._db, _SYNCED, True)
         folder = self._scope.project.memory_dir

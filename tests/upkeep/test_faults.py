@@ -48,7 +48,7 @@ def assert_whole(memory, paths):
     [
         ("trajectories.archive", "ArchiveWriter.append"),
         ("store.chunks", "add"),
-        ("upkeep.copying", "Copier.commit"),
+        ("upkeep.batch", "Batch.commit"),
         ("store.episodes", "replace"),
         ("search.writer", "Writer.add"),
         ("search.writer", "Writer.commit"),

@@ -11,7 +11,7 @@ from tests.upkeep.helpers import exported, found, only, session, tasks
 def test_two_folders_with_one_slug_are_two_projects_and_a_warning(memory, folders):
     for cwd in ("/w/가게", "/w/학교"):
         session(folders, cwd=cwd).write(folders.claude)
-    memory.sync()
+    assert "share this memory folder" in only(memory.sync().notices).cause
     uses = memory.upkeep.projects()
     assert [(use.project.key, use.trajectories) for use in uses] == [("/w/가게", 1), ("/w/학교", 1)]
     assert all("shares its memory folder" in use.warning and use.disk_bytes for use in uses)

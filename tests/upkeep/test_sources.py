@@ -139,8 +139,12 @@ def test_a_log_that_names_its_folder_late_still_joins_it(memory, folders):
 @pytest.mark.parametrize("pattern", ["/w/private", "/w/priv*", "private"])
 def test_an_excluded_project_is_never_copied(folders, pattern):
     write_config(folders, f'[sync]\nexclude = ["{pattern}"]\n')
+    private = session(folders, "the zeppelin plan", cwd="/w/private")
+    helper = private.subagent("a1", "the zeppelin ropes")
+    helper.records[0]["cwd"] = "/gone/worktree"
+    helper.write(folders.claude)
     paths = [
-        session(folders, "the zeppelin plan", cwd="/w/private").write(folders.claude),
+        private.write(folders.claude),
         CodexLog("/w/private/src").prompt("the zeppelin plan").write(folders.codex),
         ClaudeLog("/w/private/docs")
         .raw({"type": "summary", "summary": "zeppelin", "leafUuid": "1"})
@@ -148,13 +152,13 @@ def test_an_excluded_project_is_never_copied(folders, pattern):
     ]
     session(folders).write(folders.claude)
     with Memory() as memory:
-        assert memory.sync().excluded == memory.sync(paths).excluded == 3
+        assert memory.sync().excluded == memory.sync(paths).excluded == 4
         assert memory.upkeep.sync_log(paths[0], float(10**9))
         assert len(tasks(memory)) == 1
     assert traces(folders.home, "zeppelin") == []
     write_config(folders, "")
     with Memory() as memory:
-        assert memory.sync().added == 3
+        assert memory.sync().added == 4
 
 
 def test_read_only_writes_nothing(memory, folders):

@@ -133,6 +133,8 @@ def forget(
                 + ("" if sys.stdin.isatty() else " Give --yes to erase without being asked.")
             )
             raise click.exceptions.Exit(1)
+        if sys.stderr.isatty():
+            tell("Erasing. The search index is written afresh, which takes a while in a large store.")
         memory.upkeep.forget(plan)
     if as_json:
         say_json({**plan._asdict(), "erased": bool(plan.trajectories) and not dry_run})

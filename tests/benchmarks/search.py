@@ -81,9 +81,6 @@ def many_notes(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=10_000, help="the large store; the small is a tenth")
-    parser.add_argument(
-        "--bm25-at", type=int, default=1_000, help="rank-bm25 takes 0.5 GB per 1,000 sessions"
-    )
     parser.add_argument("--keep", type=Path, help="a folder in which the stores stay for the next run")
     options = parser.parse_args()
     times = []
@@ -93,7 +90,7 @@ def main():
             report(f"Memory.curate at {sessions:,} sessions, ms", times[-1])
             finder = memory.scope.part(Finder)
             report(f"a whole search at {sessions:,} sessions, ms", median_ms(finder.search, queries(30)))
-            if sessions == options.bm25_at:
+            if sessions == options.sessions:
                 against_rank_bm25(memory, sessions)
     report("Memory.curate, large store against small", times[1] / times[0], at_most=2)
     many_notes(2_000)

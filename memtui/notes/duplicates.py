@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ _ALIKE = 92
 _SHORTEST_ALIKE = 40
 _SHORTEST_ENTRY = 25
 _COMPARED_LENGTH = 2000
-_KEYS = 4
+_KEYS = 6
 _BUCKET = 8
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _TELLING = re.compile(r"\d+|\b(?:no|not|never|t|without)\b|[不没别않안말]")
@@ -41,7 +41,7 @@ def duplicates(notes: Iterable[Note]) -> Iterator[tuple[Note, Note, str]]:
         keys = _keys(words) if len(text) >= _SHORTEST_ALIKE else []
         if text in texts:
             yield note, texts[text], "says the same as"
-        elif alike := _alike(text, {other for key in keys for other in buckets[key][-_BUCKET:]}):
+        elif alike := _alike(text, Counter(other for key in keys for other in buckets[key][-_BUCKET:])):
             yield note, texts[alike], "says nearly the same as"
         elif twin is not note:
             yield note, twin, "has the same name as"
@@ -51,16 +51,16 @@ def duplicates(notes: Iterable[Note]) -> Iterator[tuple[Note, Note, str]]:
 
 
 def _keys(words: list[str]) -> list[int]:
-    """The smallest hashes of neighbouring words. Texts that are nearly the same nearly always share one."""
+    """The smallest hashes of neighbouring words. Texts that are nearly the same share several."""
     pairs = {f"{first} {second}" for first, second in pairwise(words[:_COMPARED_LENGTH])}
     return heapq.nsmallest(_KEYS, (zlib.crc32(pair.encode()) for pair in pairs))
 
 
-def _alike(text: str, others: set[str]) -> str | None:
+def _alike(text: str, shared_keys: Counter[str]) -> str | None:
     """Another number or a negation makes another fact, however few letters differ."""
     from rapidfuzz.fuzz import ratio
 
-    for other in sorted(others):
+    for other in (other for other, count in shared_keys.items() if count > 1):
         ends = (slice(_COMPARED_LENGTH), slice(-_COMPARED_LENGTH, None))
         close = all(ratio(text[end], other[end], score_cutoff=_ALIKE) for end in ends)
         if close and _TELLING.findall(text) == _TELLING.findall(other):

@@ -1,4 +1,4 @@
-"""Swap one passage of a note for another, leaving the rest of its bytes alone."""
+"""Swap one passage of a note or the index for another, leaving the rest of its bytes alone."""
 
 from __future__ import annotations
 
@@ -16,28 +16,32 @@ from memtui.text.control import one_line
 
 def replace(draft: Draft, id: str, old: str, new: str) -> str:
     """The passage may be wrapped over lines, and may stand in the description, the body or both."""
-    earlier = draft.folder
-    note, new = earlier.get(id), index_edits.inert(new)
+    earlier, new = draft.folder, index_edits.inert(new)
     if not old.strip() or not new:
         raise BadInput("both the passage and what replaces it must have some text")
     check_text(draft, new)
-    passage, before = _pattern(old), source(earlier, note.id)
-    if note.is_entry:
+    passage = _pattern(old)
+    note = None if id == draft.index_file else earlier.get(id)
+    id = note.id if note else id
+    before = source(earlier, id)
+    if note and note.is_entry:
         after = passage.sub(lambda _: new, before, count=1)
-        replace_entry(draft, note.id, bare_lines(after))
+        replace_entry(draft, id, bare_lines(after))
     else:
-        before = draft.text(note.file)
-        head, lines = front.parse(bare_lines(before)), split_lines(before)
-        after = "".join(lines[: head.end]) + passage.sub(lambda _: new, "".join(lines[head.end :]), count=1)
-        if passage.search(description := head.get("description")):
-            after = front.set_field(
-                after, "description", one_line(passage.sub(lambda _: new, description, count=1))
-            )
-        draft.write(note.file, after)
-        after_edit(draft, earlier, note.file, seen_whole=False)
+        before = draft.text(id)
+        after = _replaced(before, passage, new)
+        draft.write(id, after)
+        after_edit(draft, earlier, id, seen_whole=False)
     if after == before and not passage.search(new):
-        raise Conflict(f'{note.id} no longer says "{one_line(old, 80)}"; nothing was changed')
-    return f"Update {note.id}"
+        raise Conflict(f'{id} no longer says "{one_line(old, 80)}"; nothing was changed')
+    return f"Update {id}"
+
+
+def _replaced(text: str, passage: re.Pattern[str], new: str) -> str:
+    head, lines = front.parse(bare_lines(text)), split_lines(text)
+    text = "".join(lines[: head.end]) + passage.sub(lambda _: new, "".join(lines[head.end :]), count=1)
+    description, found = passage.subn(lambda _: new, head.get("description"), count=1)
+    return front.set_field(text, "description", one_line(description)) if found else text
 
 
 def _pattern(passage: str) -> re.Pattern[str]:

@@ -1,7 +1,9 @@
 """Load plus lint must grow in step with the number of notes: `python -m tests.benchmarks.notes [SMALL]`."""
 
 import random
+import statistics
 import sys
+from functools import partial
 
 from memtui import Memory
 from tests.benchmarks.harness import report, seconds, world
@@ -37,14 +39,15 @@ def load_and_lint(folder):
 
 def main(small=500):
     with world() as folders:
-        times = []
-        for count in (small, small * 10):
-            folder = folders.user / f"notes-{count}"
+        made = {count: folders.user / f"notes-{count}" for count in (small, small * 10)}
+        for count, folder in made.items():
             generate(folder, count)
-            notes, findings = load_and_lint(folder)
-            times.append(seconds(lambda folder=folder: load_and_lint(folder), runs=3))
-            detail = f"{notes:,} files, {findings:,} findings"
-            report(f"load and lint of {count:,} notes, s", times[-1], detail=detail)
+        # The two sizes take turns, so that other work on the machine slows both alike.
+        rounds = [[seconds(partial(load_and_lint, folder)) for folder in made.values()] for _ in range(5)]
+        times = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        for (count, folder), time in zip(made.items(), times, strict=True):
+            detail = "{:,} files, {:,} findings".format(*load_and_lint(folder))
+            report(f"load and lint of {count:,} notes, s", time, detail=detail)
         report(f"{small * 10:,} notes against {small:,}, times", times[1] / times[0], at_most=15)
         with Memory(folder) as memory:
             memory.notes.list()

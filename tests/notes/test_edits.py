@@ -163,6 +163,11 @@ def test_replace_swaps_a_wrapped_passage_and_its_description_and_hook(memory, fo
         memory.notes.plan_replace("d", "Never deploy on Friday", "x")
 
 
+def test_replace_works_in_the_index_too(memory, folder):
+    memory.history.apply(memory.notes.plan_replace("MEMORY.md", "on Friday", "on Sunday"))
+    assert text_of(memory, "MEMORY.md") == SHOP["MEMORY.md"].replace("Friday", "Sunday")
+
+
 def test_a_conflict_keeps_both_versions(memory, folder, folders):
     base = memory.notes.source("test_first.md")
     theirs, mine = base.replace("feedback", "user"), base.replace("make check", "make test")

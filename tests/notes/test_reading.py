@@ -169,7 +169,8 @@ def test_names_in_any_case_or_unicode_form(opened):
 def test_korean_file_names_work_in_an_ascii_locale(memory, folder):
     script = (
         "from memtui import Memory; memory = Memory();"
-        "memory.history.apply(memory.notes.plan_create('\\ubc30\\ud3ec', 'x')); assert not memory.notes.lint()"
+        "memory.history.apply(memory.notes.plan_create('\\ubc30\\ud3ec', 'x'));"
+        "assert not memory.notes.lint()"
     )
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | ascii_only)

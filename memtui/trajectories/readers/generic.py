@@ -17,6 +17,7 @@ from memtui.trajectories.readers.values import is_blank, moment, rewarded, truth
 _Value = TypeVar("_Value")
 
 _LONGEST_ID = 200
+_LONGEST_NAME = 64
 _MOST_WAITING = 256
 _MESSAGE_KEYS = ("messages", "traj", "trajectory", "conversation", "conversations")
 _TIME_KEYS = ("time", "timestamp", "date", "created_at", "createdat")
@@ -119,13 +120,13 @@ class GenericReader(Reader):
         elif (role := _role(message)) == "assistant":
             self._assistant(message, content)
         elif role == "user":
-            self._user(content)
+            self._user(content, _speaker(message))
         elif role == "tool":
             self._result(message.get("tool_call_id"), content, message.get("is_error"))
         elif role != "system":
             raise Unreadable("has no known role (user, assistant, tool or system)")
 
-    def _user(self, content: object) -> None:
+    def _user(self, content: object, speaker: str) -> None:
         blocks = blocks_of(content)
         for block in blocks:
             if block.get("type") == "tool_result":
@@ -134,7 +135,7 @@ class GenericReader(Reader):
         if label := _OBSERVATION.match(text):
             self._result(None, text[label.end() :].strip(), None)
         else:
-            self.say("prompt", text)
+            self.say("prompt", _spoken(speaker, text))
 
     def _assistant(self, message: Record, content: object) -> None:
         self.say("thinking", string(message.get("reasoning_content")))
@@ -145,7 +146,7 @@ class GenericReader(Reader):
             elif block.get("type") == "thinking":
                 self.say("thinking", string(block.get("thinking")))
             else:
-                self._reply(text_of(block).strip())
+                self._reply(text_of(block).strip(), _speaker(message))
         legacy = message.get("function_call")
         for call in message.get("tool_calls") or ([legacy] if legacy else []):
             function = mapping(call.get("function")) or call
@@ -160,7 +161,7 @@ class GenericReader(Reader):
             (call_id, self.call(call_id, string(tool), arguments)),
         )
 
-    def _reply(self, text: str) -> None:
+    def _reply(self, text: str, speaker: str) -> None:
         thought, action = _THOUGHT.match(text), _ACTION.search(text)
         if action and (thought or action.start() == 0):
             self.say("thinking", text[thought.end() if thought else 0 : action.start()])
@@ -168,7 +169,7 @@ class GenericReader(Reader):
         elif thought:
             self.say("thinking", text[thought.end() :])
         else:
-            self.say("reply", text)
+            self.say("reply", _spoken(speaker, text))
 
     def _result(self, call_id: object, content: object, flag: object) -> None:
         output = output_of(content)
@@ -196,6 +197,16 @@ def _role(message: Record) -> str | None:
     return _ROLES.get(
         string(message.get("role") or message.get("from") or message.get("type")).strip().lower()
     )
+
+
+def _speaker(message: Record) -> str:
+    """OpenAI's `name`, unless it only repeats the role."""
+    name = one_line(string(message.get("name")), _LONGEST_NAME)
+    return "" if name.lower() in _ROLES else name
+
+
+def _spoken(speaker: str, text: str) -> str:
+    return f"{speaker}: {text}" if speaker and text.strip() and not text.startswith(f"{speaker}:") else text
 
 
 def _words(value: object) -> str:

@@ -136,3 +136,13 @@ def test_a_record_with_nothing_to_read_says_so(messages):
     reading = record(messages=messages)
     assert reading.steps == []
     assert "messages" in reading.problems[0].cause
+
+
+def test_a_named_speaker_stays_with_the_words():
+    messages = [
+        {"role": "user", "name": "Buyer", "content": "I moved to Busan."},
+        {"role": "assistant", "name": "Clerk", "content": "Clerk: Noted."},
+        {"role": "user", "name": "user", "content": "Thanks."},
+    ]
+    texts = [step.text for step in record(messages=messages).steps]
+    assert texts == ["Buyer: I moved to Busan.", "Clerk: Noted.", "Thanks."]

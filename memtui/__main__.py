@@ -1,5 +1,6 @@
 """The `memtui` entry point."""
 
+import atexit
 import gc
 import os
 import sys
@@ -15,6 +16,9 @@ def main() -> None:
         hook(flags)
         # The user is waiting, and a closed stdout would turn Python's own way out into an error.
         os._exit(0)
+    # Collecting cycles among fresh imports, and again on the way out, would cost a short command a tenth.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from memtui.cli.main import run
 
     run()

@@ -149,6 +149,16 @@ class Memory:
 
         return self.scope.at(self.project).part(Dreamer).dream(day)
 
+    def recover(self) -> list[str]:
+        """Roll back a change to this project's notes that a killed process left half done, and say so."""
+        from memtui.store import journal
+
+        return (
+            self.history.recover()
+            if journal.pending(self.scope.db, absolute(self.project.memory_dir))
+            else []
+        )
+
     def preference(self, name: str, default: Any = None) -> Any:
         """Something that a front end asked to have remembered."""
         return state.get(self.scope.db, f"preference.{name}", default)

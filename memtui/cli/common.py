@@ -78,6 +78,6 @@ def options() -> Options:
 def open_memory() -> Memory:
     """The memory that the global options name, closed when the command ends."""
     memory = click.get_current_context().with_resource(options().open())
-    for message in (*memory.config_problems, *memory.history.recover()):
+    for message in (*memory.config_problems, *memory.recover()):
         warn(str(message))
     return memory

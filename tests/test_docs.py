@@ -31,7 +31,7 @@ def test_the_readmes_commands_run(cli, folders):
     assert "upload.py" in ran[1].out
 
 
-@pytest.mark.parametrize(("page", "printed"), [("README.md", "froze time"), ("docs/commands.md", "fridge")])
+@pytest.mark.parametrize(("page", "printed"), [("README.md", "froze time"), ("docs/commands.md", "keytool")])
 def test_the_python_examples_run(page, printed):
     (example,) = examples(page, "python")
     ran = subprocess.run([sys.executable, "-c", example], capture_output=True, text=True, check=True)

@@ -35,7 +35,7 @@ class Current:
         return tuple(map(self._sighting, evidence))
 
     def _sighting(self, lesson: Lesson) -> Sighting:
-        if lesson.kind != "log":
+        if lesson.kind != "log" or lesson.source in self._unchanged:
             return Sighting(lesson, "there", lesson.line)
         # The log may have been renamed or archived, which keeps its day.
         sources = [
@@ -60,6 +60,10 @@ class Current:
     @cached_property
     def _logs(self) -> list[light.Source]:
         return light.log_sources(self._scope)[0]
+
+    @cached_property
+    def _unchanged(self) -> set[str]:
+        return light.unchanged(self._scope, self._logs)
 
     @cached_property
     def _notes(self) -> dict[str, Note]:

@@ -83,9 +83,7 @@ def _episode_source(scope: Scope, episode: Episode, prefix: str, reader: Reader)
 def _read(
     scope: Scope, sources: list[Source], due: Callable[[Source], bool], problems: list[Problem]
 ) -> Iterator[Lesson]:
-    settings = scope.settings.dream
-    # Days are local, so a new time zone means reading again, as new headings do.
-    manner = fingerprint(_READING, *settings.headings, "|", *settings.labels, str(time.timezone % 86_400))
+    manner = _manner(scope)
     kept = rows.staged(scope.db, scope.project.key)
     fresh = []
     for source in sources:
@@ -107,6 +105,18 @@ def _read(
             fresh.append(rows.Staged(name, stamp, source.trajectory, records.pack(lessons)))
             yield from lessons
     rows.restage(scope.db, scope.project.key, fresh, gone=kept)
+
+
+def unchanged(scope: Scope, sources: list[Source]) -> set[str]:
+    """The sources that are as the last dream read them."""
+    stamps, manner = rows.log_stamps(scope.db, scope.project.key), _manner(scope)
+    return {one.name for one in sources if one.stamp and stamps.get(one.name) == f"{manner}:{one.stamp}"}
+
+
+def _manner(scope: Scope) -> str:
+    """Days are local, so a new time zone means reading again, as new headings do."""
+    settings = scope.settings.dream
+    return fingerprint(_READING, repr((settings.headings, settings.labels)), str(time.timezone % 86_400))
 
 
 def _once(lessons: list[Lesson]) -> list[Lesson]:

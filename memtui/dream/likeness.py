@@ -25,8 +25,9 @@ _SUBJECT_SHARE = 0.45
 _NAME_BOOST = 1.3
 # These bound the work for each statement, which keeps a dream linear in the number of lessons.
 _LOOKED_UP = 8
-_NEAREST = 24
-_SHORTLIST = 24
+_NEAREST = 20
+_POOL = 64
+_SHORTLIST = 16
 
 
 class Likeness:
@@ -145,6 +146,8 @@ class Shortlist:
             holders = self._holding[concept]
             middle = len(holders) if near is None else bisect_left(holders, near)
             pool.update(holders[max(middle - _NEAREST, 0) : middle + _NEAREST])
+            if len(pool) >= _POOL:
+                break
         wanted = set(concepts(text))
         found = sorted(
             at for at in pool if at != near and len(wanted.intersection(concepts(self._texts[at]))) > 1

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from difflib import SequenceMatcher
 from statistics import fmean
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from memtui.dream import cues
 from memtui.dream.concepts import common, concepts, names
@@ -47,11 +48,12 @@ def _swaps_subject(one: str, other: str) -> bool:
     only_a, only_b = set(a) - set(b) - common(), set(b) - set(a) - common()
     if not only_a or not only_b:
         return False
-    edits = SequenceMatcher(None, one.lower().split(), other.lower().split()).get_opcodes()
-    changed = [max(i2 - i1, j2 - j1) for tag, i1, i2, j1, j2 in edits if tag != "equal"]
-    short = len(set(a) & set(b) - common()) <= 2
+    tokens = one.lower().rstrip(".!").split(), other.lower().rstrip(".!").split()
+    kept = Prefix.similarity(*tokens) + Postfix.similarity(*tokens)
+    if max(map(len, tokens)) - kept > 2:
+        return False
     named = bool(only_a & names(one) and only_b & names(other)) and not names(one) & names(other)
-    return len(changed) == 1 and changed[0] <= 2 and (short or named)
+    return named or len(set(a) & set(b) - common()) <= 2
 
 
 class _Rem:
@@ -100,22 +102,30 @@ class _Rem:
 
     def _grouped(self, pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
         group_of = {at: [at] for at in sorted(self._marked)}
+        refused: set[tuple[int, ...]] = set()
         for score, a, b in sorted(((self._judged(a, b), a, b) for a, b in pairs), reverse=True):
             if score < SAME * _COHESION:
                 break
             one, other = sorted((group_of[a], group_of[b]), key=len, reverse=True)
-            if one is not other and self._belong_together(one, other, score):
+            state = one[0], len(one), other[0], len(other)
+            if one is other or state in refused:
+                continue
+            if self._belong_together(one, other, score):
                 one += other
                 group_of.update(dict.fromkeys(other, one))
+            else:
+                refused.add(state)
         return [group for at, group in group_of.items() if group[0] == at]
 
     def _belong_together(self, one: list[int], other: list[int], best: float) -> bool:
-        if best < SAME and len(one) == 1:
-            return False
-        across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
-        mean = fmean(max(self._judged(*pair), self._likeness.overlap(*self._pair(*pair))) for pair in across)
         # A weaker link will do when several members vouch for it. Near copies are only one voice.
         voices = any(self._alike(one[0], member) < _NEAR_COPY for member in one[1:_COMPARED])
+        if best < SAME and not voices:
+            return False
+        across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
+        mean = fmean(
+            [max(self._judged(*pair), self._likeness.overlap(*self._pair(*pair))) for pair in across]
+        )
         vouched = voices and mean >= SAME * _VOUCHED and sum(self._judged(*pair) > 0 for pair in across) > 1
         if not vouched and (best < SAME or mean < SAME * _COHESION):
             return False
@@ -129,7 +139,7 @@ class _Rem:
         for number, group in enumerate(groups):
             clear = (member for member in group if any(map(is_clear, self._said[member])))
             for score, other in (found for member in clear for found in self._near[member]):
-                if other not in self._marked and score > scores[other].get(number, SAME * _COHESION):
+                if other not in self._marked and score > scores[other].get(number, SAME * _VOUCHED):
                     scores[other][number] = score
         return {
             other: [
@@ -165,13 +175,13 @@ class _Rem:
         members = [self._texts[member] for member in group[:_COMPARED]]
         if same[0].mark == "resolved" or (same[0].mark == "fixed" and cues.STATUS.search(text)):
             return False
-        if any(differs(text, one) for one in members):
-            return False
         # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
         if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or _is_general(text):
-            together = self._likeness.coverage(text, by=" ".join(members))
-            return score >= SAME or (len(members) > 1 and together >= SAME and score >= SAME * _VOUCHED)
-        return score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
+            vouched = len(members) > 1 and self._likeness.coverage(text, by=" ".join(members)) >= SAME
+            repeats = score >= SAME * (_VOUCHED if vouched else 1)
+        else:
+            repeats = score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
+        return repeats and not any(differs(text, one) for one in members)
 
     def _theme(self, group: list[int], support: list[int]) -> Theme:
         lessons = sorted((lesson for at in (*group, *support) for lesson in self._said[at]), key=_order)

@@ -52,6 +52,11 @@ def staged(db: Database, project: str) -> dict[str, Staged]:
     return {row["source"]: Staged(row["source"], row["stamp"], "", row["lessons"]) for row in rows}
 
 
+def log_stamps(db: Database, project: str) -> dict[str, str]:
+    rows = db.rows("SELECT source, stamp FROM staged WHERE project = ? AND trajectory IS NULL", (project,))
+    return dict(map(tuple, rows))
+
+
 def restage(db: Database, project: str, read: Iterable[Staged], gone: Iterable[str]) -> None:
     with db.transaction():
         db.run_many("DELETE FROM staged WHERE project = ? AND source = ?", ((project, name) for name in gone))

@@ -92,8 +92,8 @@ def _from_cold(memory):
 
 
 def scale(days):
-    first_and_next_dream(days // 10)  # imports are not the work
-    small, _, few = first_and_next_dream(days // 10)
+    # The middle of three, because the first pays for imports and a short run is easily disturbed.
+    small, _, few = sorted(first_and_next_dream(days // 10) for _ in range(3))[1]
     large, again, many = first_and_next_dream(days // 10 * 10)
     lines = _LESSONS_A_DAY + _OTHER_LINES_A_DAY
     report(

@@ -54,7 +54,10 @@ def lint(ctx: click.Context, fix: bool, as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Print the diff and change nothing.")
 @json_option
 def prune(names: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
-    """Remove notes and their index lines, or entries of an OpenClaw MEMORY.md."""
+    """Remove notes and their index lines.
+
+    In an OpenClaw workspace, FILE is the id of an entry of MEMORY.md.
+    """
     memory = open_memory()
     plan = memory.notes.plan_prune(names)
     if not dry_run:

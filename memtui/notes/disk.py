@@ -14,8 +14,6 @@ from memtui.notes.diff import merge_bytes
 from memtui.store import atomic
 from memtui.store.journal import FileEdit
 
-_ANY_WRITE_BIT = 0o222
-
 
 def content(edit: FileEdit) -> bytes | None:
     """What is at an edit's path now. Raises Conflict if it is another kind of thing, or was rerouted."""
@@ -35,12 +33,12 @@ def require_unchanged(edits: Sequence[FileEdit]) -> None:
 
 
 def require_writable(edits: Sequence[FileEdit]) -> None:
-    """Renaming over a file ignores its permissions, and root ignores a folder's. Both are the user's word."""
+    """Renaming over a file would ignore its permissions, so ask the system first."""
     for edit in edits:
         folder = next(parent for parent in edit.path.parents if parent.exists())
         rewritten = not edit.link and edit.before is not None and edit.after is not None
         for path in (folder, edit.path) if rewritten else (folder,):
-            if not os.access(path, os.W_OK) or not path.stat().st_mode & _ANY_WRITE_BIT:
+            if not os.access(path, os.W_OK):
                 raise ReadOnly(f"{path} is read-only (`chmod u+w` allows writing); nothing was changed")
 
 

@@ -170,8 +170,10 @@ def test_a_full_disk_at_any_write_changes_nothing(memory, folder, monkeypatch, c
 
 
 @pytest.mark.parametrize("locked", [".", "MEMORY.md"])
-def test_a_read_only_folder_or_file_changes_nothing(memory, folder, locked):
+def test_a_read_only_folder_or_file_changes_nothing(memory, folder, locked, monkeypatch):
     (folder / locked).chmod(0o555)
+    if os.access(folder / locked, os.W_OK):  # Root may write anywhere, so answer as for anyone else.
+        monkeypatch.setattr(os, "access", lambda path, mode: bool(os.stat(path).st_mode & 0o200))
     before = tree(folder)
     with pytest.raises(ReadOnly, match="is read-only"):
         memory.history.apply(memory.notes.plan_prune("test-first"))

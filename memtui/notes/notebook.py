@@ -39,6 +39,12 @@ class Notebook:
         """The notes as the files are now. The index is not one of them."""
         return [*self._folder().notes.values()]
 
+    def opening(self, count: int) -> tuple[Index, List[Note]]:
+        """Enough of the index and the notes for a first screen, quickly however large the folder is."""
+        from memtui.notes.shelf import Shelf
+
+        return self._scope.part(Shelf).opening(count)
+
     def get(self, id: str) -> Note:
         """A note by its id, its path, its name or its file stem."""
         return self._folder().get(id)

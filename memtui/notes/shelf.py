@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from memtui.config import Locations
+from memtui.errors import BadInput
 from memtui.notes import files, index
 from memtui.notes.folder import Folder, Layout
+from memtui.notes.markdown import bare_lines
+from memtui.notes.model import Index, Note
 from memtui.notes.page import Page, read_page
+from memtui.notes.shown import shown
 from memtui.scope import Scope
 
 
@@ -37,6 +42,22 @@ class Shelf:
             if self._folder is None or (self._folder.layout, self._folder.pages) != (layout, pages):
                 self._folder = Folder(layout, pages)
             return self._folder
+
+    def opening(self, count: int) -> tuple[Index, list[Note]]:
+        """The index and the first notes. In a large folder their links are left out, to parse no more."""
+        project = self._scope.project
+        scan = files.scan(project)
+        if len(scan.notes) <= count * 4 or project.kind == "openclaw":
+            folder = self.current()
+            return folder.index, [*folder.notes.values()]
+        pages = (read_page(item, is_index=False, by_entry=False) for item in scan.notes[:count])
+        text = ""
+        with suppress(OSError, BadInput):
+            text = "\n".join(bare_lines(files.read_text(scan.index.path))) if scan.index else ""
+        head = shown("\n".join(text.split("\n", count)[:count]))
+        file = scan.index.file if scan.index else files.INDEX_NAME
+        start = Index(file, scan.index is not None, head, (), index.claude_budget(text))
+        return start, [note for page in pages for note, _ in page.notes]
 
     def _page(self, item: files.Found, layout: Layout) -> Page:
         known = self._folder.pages.get(item.file) if self._folder else None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
@@ -24,6 +26,8 @@ from memtui.tui.places import PANES, PaneName, Place
 from memtui.tui.themes import DARK, LIGHT
 from memtui.tui.views import status
 from memtui.tui.widgets.bars import Bar, KeyBar
+
+FIRST_SCREEN_PATIENCE = 2.0
 
 
 class Desk(Screen[None]):
@@ -70,6 +74,12 @@ class Desk(Screen[None]):
 
     async def on_mount(self) -> None:
         await self._show("notes")
+        self.jobs.start(self._start_background, replacing="start")
+
+    async def _start_background(self) -> None:
+        """Threads share one interpreter, so other work would hold up the first screen."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.pane.drawn.wait(), FIRST_SCREEN_PATIENCE)
         self.background.start()
 
     async def _show(self, name: PaneName) -> None:

@@ -1,6 +1,6 @@
 import sys
 
-from memtui import Memory
+from memtui import Memory, Note
 from tests.support import snapshot
 from tests.tui.driver import driving
 
@@ -179,3 +179,16 @@ async def test_read_only_offers_and_makes_no_change(notes):
             assert "prune" not in ui.lines[-1]
             assert ui.app.screen is ui.desk
     assert snapshot(notes.project.memory_dir) == before
+
+
+async def test_a_large_folder_opens_on_its_first_notes_and_then_has_all_with_links(notes):
+    folder = notes.project.memory_dir
+    for number in range(300):
+        (folder / f"a{number:03}.md").write_text(f"Fact {number}. See [[korean]].\n")
+    index, first = notes.notes.opening(10)
+    assert [note.name for note in first] == [f"a{number:03}" for number in range(10)]
+    assert index.budget == notes.notes.index().budget
+    async with driving(notes) as ui:
+        await ui.press("j")
+        assert "→ korean" in ui.text
+        assert sum(isinstance(row.item, Note) for row in ui.desk.pane.list.rows) == 302

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -24,6 +26,8 @@ from memtui.tui.widgets.rows import Row, RowList
 
 if TYPE_CHECKING:
     from memtui.tui.desk import Desk
+
+_LONGEST_FRAME = 0.2
 
 
 class ListPane(Pane):
@@ -111,6 +115,9 @@ class ListPane(Pane):
             if self.rows:
                 self.list.show(self.rows)
                 await self._load_page()
+            self.call_after_refresh(self.drawn.set)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.drawn.wait(), _LONGEST_FRAME)
         self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather, self.memory)
         self.loaded = True
         if self.wanted:

@@ -24,6 +24,8 @@ from memtui.tui.views import notes as view
 from memtui.tui.widgets.reader import Block
 from memtui.tui.widgets.rows import Row, heading
 
+FIRST_ROWS = 60
+
 
 class NotesPane(ReviewingPane):
     NAME = "notes"
@@ -48,7 +50,7 @@ class NotesPane(ReviewingPane):
     ]
 
     def gather_first(self, memory: Memory) -> list[Row]:
-        return [] if memory.scope.everything else _notes(memory, named=False)
+        return [] if memory.scope.everything else _notes(memory, *memory.notes.opening(FIRST_ROWS))
 
     def gather(self, memory: Memory) -> list[Row]:
         rows, named = [], memory.scope.everything
@@ -58,7 +60,8 @@ class NotesPane(ReviewingPane):
             # The user's own rules and Codex's memories belong to every project, but are listed once.
             documents = [document for document in notes.documents() if document.path not in seen]
             seen.update(document.path for document in documents)
-            rows += _notes(one, named=named) + unreviewed(one, named=named)
+            own = _notes(one, notes.index(), notes.list())
+            rows += [heading(one.project.name)] * bool(named and own) + own + unreviewed(one, named=named)
             rows += group("Lint", [view.finding_row(project, f) for f in notes.lint()], one, named=named)
             rows += group(
                 "Rules and other files", [view.file_row(project, d) for d in documents], one, named=named
@@ -179,11 +182,9 @@ class NotesPane(ReviewingPane):
             self.desk.say("Lint has no findings, and nothing waits for review.")
 
 
-def _notes(memory: Memory, *, named: bool) -> list[Row]:
-    project, index = memory.project, memory.notes.index()
-    rows = [view.index_row(project.key, index)] if index.exists else []
-    rows += [view.note_row(project.key, note) for note in memory.notes.list()]
-    return [heading(project.name), *rows] if named and rows else rows
+def _notes(memory: Memory, index: Index, notes: list[Note]) -> list[Row]:
+    project = memory.project.key
+    return [view.index_row(project, index)] * index.exists + [view.note_row(project, note) for note in notes]
 
 
 def _origin(memory: Memory, note: Note) -> Place | None:

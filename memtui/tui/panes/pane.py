@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar
 
@@ -27,6 +28,7 @@ class Pane(Widget):
         super().__init__()
         self.desk, self.jobs = desk, desk.jobs
         self.stale = True
+        self.drawn = asyncio.Event()  # set once the first rows are on screen
         self.last_focus: Widget | None = None
 
     @classmethod

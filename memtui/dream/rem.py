@@ -22,6 +22,7 @@ _BORDERLINE = 0.2
 # Two groups join when their members are, on average, this share of SAME alike. It stops chains.
 _COHESION = 0.6
 _VOUCHED = 0.8  # the share of SAME that will do when several members agree
+_CLOSE = 0.45
 _NEAR_COPY = 0.75
 _BRIDGED = 0.1  # the least overlap of two wordings that an unmarked line may join
 _FLAGGED = ("label", "heading", "correction")
@@ -96,6 +97,9 @@ class _Rem:
     def _alike(self, a: int, b: int) -> float:
         return self._likeness.between(self._texts[a], self._texts[b])
 
+    def _is_flagged(self, group: list[int]) -> bool:
+        return any(lesson.mark in _FLAGGED for at in group for lesson in self._said[at])
+
     def _judged(self, a: int, b: int) -> float:
         verdict = self._settled.get(self._pair(a, b))
         return self._alike(a, b) if verdict is None else SURE * verdict
@@ -154,7 +158,7 @@ class _Rem:
             if len(numbers) < 2:
                 continue
             one, other = groups[numbers[0]], groups[numbers[1]]
-            if not any(lesson.mark in _FLAGGED for at in (*one, *other) for lesson in self._said[at]):
+            if not self._is_flagged(one + other):
                 continue
             across = [self._pair(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
             related = across and all(self._likeness.overlap(*pair) >= _BRIDGED for pair in across)
@@ -178,7 +182,8 @@ class _Rem:
         # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
         if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or _is_general(text):
             vouched = len(members) > 1 and self._likeness.coverage(text, by=" ".join(members)) >= SAME
-            repeats = score >= SAME * (_VOUCHED if vouched else 1)
+            # Where nobody called it a lesson, only a close repeat shows that it is one.
+            repeats = score >= (SAME * (_VOUCHED if vouched else 1) if self._is_flagged(group) else _CLOSE)
         else:
             repeats = score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
         return repeats and not any(differs(text, one) for one in members)

@@ -78,8 +78,9 @@ def test_a_reworded_lesson_is_proposed_in_its_shortest_wording(proposal):
     assert proposal.score == pytest.approx(sum(part.points for part in proposal.parts))
 
 
-def test_advice_needs_no_marker(workspace):
-    for day, text in enumerate([*REWORDED[:2], "Migrations must be run before a deploy."], 1):
+@pytest.mark.parametrize("third", ["Migrations must be run before a deploy.", REWORDED[2]])
+def test_advice_needs_no_marker(workspace, third):
+    for day, text in enumerate([*REWORDED[:2], third], 1):
         workspace.log(day, f"- {text}\n")
     assert len(workspace.dream()) == 1
 

@@ -28,6 +28,13 @@ _LAUNCH = """import os, sys, time
 start, quiet = time.perf_counter(), [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss, status)"""
+_SYNC_AND_WEIGH = """import sys, resource as r, memtui.__main__
+sys.argv[1:] = ["sync"]
+try: memtui.__main__.main()
+finally:
+ with open("peak", "w") as file:
+  print(r.getrusage(r.RUSAGE_SELF).ru_maxrss + r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss, file=file)"""
+_PEAK_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e3
 _TURN = (
     b'{"type":"user","uuid":"grown-%d","timestamp":"2031-01-01T00:00:00Z",'
     b'"message":{"role":"user","content":"Now add a changelog entry for release %d"}}\n'
@@ -46,7 +53,7 @@ def run(command) -> Run:
     elapsed, processor, peak, status = map(float, printed.stdout.split())
     if status:
         sys.exit(f"{command} failed: {printed.stderr}")
-    return Run(elapsed, processor, peak / (1e6 if sys.platform == "darwin" else 1e3))
+    return Run(elapsed, processor, peak / _PEAK_UNITS_PER_MB)
 
 
 def median(runs) -> Run:
@@ -58,10 +65,12 @@ def _both(ours: Run, bare: Run) -> str:
     return f"{ours.seconds:.3f} s against {bare.seconds:.3f} s; {cpu:.1f}x in CPU time"
 
 
-def report_memory(sync: Run) -> None:
-    """The system gives only the larger of sync's two processes, so twice that is an upper bound."""
-    detail = f"the larger process peaked at {sync.peak_mb:.0f} MB"
-    report("peak memory of the first sync, MB, at most", 2 * sync.peak_mb, at_most=400, detail=detail)
+def first_sync() -> Run:
+    """The system gives only the larger of sync's two processes' peaks, so sync adds them up as it ends."""
+    ran = run([sys.executable, "-c", _SYNC_AND_WEIGH])
+    ran = ran._replace(peak_mb=float(Path("peak").read_text()) / _PEAK_UNITS_PER_MB)
+    report("peak memory of the first sync, both processes, MB", ran.peak_mb, at_most=400)
+    return ran
 
 
 def size_of(folder: Path) -> int:
@@ -74,12 +83,11 @@ def measure(name: str, folders, fast_resume: str | None) -> None:
     print(f"\n{name}: {raw / 1e6:,.0f} MB of logs")
     run([*MEMTUI, "--help"])  # Compiles the bytecode.
     parse = median([run([sys.executable, "-c", _PARSE, *logs]) for _ in range(3 if raw < 2e8 else 1)])
-    first = run([*MEMTUI, "sync"])
+    first = first_sync()
     report(
         "first sync / json.loads pass", first.seconds / parse.seconds, at_most=10, detail=_both(first, parse)
     )
     report("first sync, MB a second", raw / 1e6 / first.seconds)
-    report_memory(first)
     parts = {part: size_of(folders.home / part) for part in ("archive", "index")}
     parts["database"] = size_of(folders.home) - sum(parts.values())
     shares = ", ".join(f"{part} {size / raw:.3f}" for part, size in parts.items())
@@ -126,7 +134,7 @@ def long_log(folders) -> None:
         path.unlink()
     paths[0].write_bytes(data)
     print(f"\none log of {len(data) / 1e6:.0f} MB")
-    report_memory(run([*MEMTUI, "sync"]))
+    first_sync()
     with Memory() as memory:
         library, turns = memory.trajectories, iter(range(9))
         [trajectory] = library.list()

@@ -27,6 +27,7 @@ class Deadline:
         self._on_overrun = on_overrun
         self._moved = threading.Event()
         self._holding = threading.Lock()
+        self._held = False
         self._finished = False
         self._signals = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
         self._old_handler: Any = None
@@ -58,8 +59,12 @@ class Deadline:
     @contextmanager
     def held_off(self) -> Iterator[None]:
         """For a moment's work that must not be left half done."""
-        with self._holding:
-            yield
+        self._held = True
+        try:
+            with self._holding:
+                yield
+        finally:
+            self._held = False
 
     def _arm(self) -> None:
         if self._signals:
@@ -70,15 +75,18 @@ class Deadline:
             self._moved.wait(left)
             self._moved.clear()
         if not self._finished:
-            self._holding.acquire(timeout=_GRACE)
             self._end_process()
 
     def _on_signal(self, *_: object) -> None:
-        if self._holding.acquire(blocking=False):
+        if self._held:
+            signal.setitimer(signal.ITIMER_REAL, _GRACE)
+        else:
             self._end_process()
 
     def _end_process(self) -> None:
         try:
+            # Waiting also lets the other alarm finish, if it came first.
+            self._holding.acquire(timeout=_GRACE)
             self._on_overrun()
         finally:
             os._exit(0)

@@ -142,7 +142,7 @@ def _on_end(memory: Memory, event: dict[str, Any], deadline: Deadline) -> None:
     log = Path(_text(event, "cwd"), os.path.expanduser(named)) if named else _rollout(memory, event)
     if log is not None:
         # Stop short of the deadline, so that what was read can still be committed.
-        memory.upkeep.sync_log(log, deadline.end - deadline.left / 3)
+        memory.upkeep.sync_log(log, deadline.end - deadline.left / 2)
     memory.handovers.settle()
 
 

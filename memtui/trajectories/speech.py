@@ -104,16 +104,17 @@ def length(text: str) -> int:
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE)
+def _compiled(pattern: str, for_ascii: bool) -> re.Pattern[str]:
+    # Each range of Hangul costs the hook a millisecond to compile, and no part of it can match ASCII.
+    return re.compile(pattern.replace("가-힣", "가") if for_ascii else pattern, re.VERBOSE)
 
 
 def _has(pattern: str, words: str) -> bool:
-    return bool(_compiled(pattern).search(words))
+    return bool(_compiled(pattern, words.isascii()).search(words))
 
 
 def _starts(pattern: str, words: str) -> bool:
-    return bool(_compiled(pattern).match(words))
+    return bool(_compiled(pattern, words.isascii()).match(words))
 
 
 def _lines(text: str) -> list[str]:
@@ -146,5 +147,5 @@ def _request(text: str) -> str:
 
 
 def _past(pattern: str, words: str) -> str:
-    match = _compiled(pattern).match(words)
+    match = _compiled(pattern, words.isascii()).match(words)
     return words[match.end() :].lstrip(" \n,.!~:;-，。！") if match else words

@@ -12,7 +12,8 @@ from memtui.search.index import SearchIndex
 from memtui.store import episodes
 from memtui.trajectories.rows import episode_from, steps_from
 
-_EPISODES_PER_COMMIT = 3_000
+# Each commit waits for the index's merges.
+_EPISODES_PER_COMMIT = 8_000
 
 
 def start_again(scope: Scope) -> None:

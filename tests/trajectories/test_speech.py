@@ -13,7 +13,7 @@ CORRECTIONS = [
     *("no, use pnpm", "That’s wrong", "it still fails", "hmm, that didn't work", "don't touch the lock file"),
     *("I said tabs", "freeze the clock instead", "revert that", "you forgot the migration"),
     *("아니, pnpm 써", "그게 아니라 날짜를 고쳐", "아직도 안 돼", "npm 말고 pnpm", "테스트는 지우지 마"),
-    *("不对，用 pnpm", "还是不行"),
+    *("不对，用 pnpm", "还是不行", "잠금 파일은 지우면 안 돼."),
 ]
 TASKS = [
     "Add a retry to the upload client",

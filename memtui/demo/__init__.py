@@ -1,4 +1,4 @@
-"""An invented project to try memtui on: `crumb`, a bakery's pre-order service.
+"""An invented project to try memtui on: `stacks`, a public library's catalogue.
 
 Only what its agents wrote is stored. Episodes, payloads, the queue and the diary come from the real pipeline.
 """
@@ -17,10 +17,10 @@ from memtui.demo.script import Session
 from memtui.memory import Memory
 
 TASKS = (
-    "the payment webhook is sending confirmation texts twice",
-    "add a column to orders in a new migration",
+    "the catalogue shows a returned book as on loan",
+    "add a column to bookings in a new migration",
     "fix a flaky test that only fails in CI",
-    "쿠폰 할인 금액 계산을 고쳐줘",
+    "대출 연장 기능을 고쳐줘",
     "put a hot potato in the fridge",
     "put a newspaper on the sofa",
 )

@@ -29,7 +29,7 @@ class World(NamedTuple):
 
 
 def build(base: Path, today: date) -> World:
-    root = base / "crumb"
+    root = base / "stacks"
     locations = Locations(*(base / name for name in ("memtui", "claude", "codex", "openclaw")))
     log_dir = locations.claude / "projects" / slug(str(root))[-200:]
     files = _texts("project")

@@ -47,6 +47,8 @@ def _entries(event: Event, id: str) -> Iterator[Entry]:
             yield "event_msg", {"type": "turn_aborted", "reason": "interrupted"}
         case "run" | "fail":
             yield from _command(id, event.text, event.body, int(event.kind == "fail"))
+        case "grep":
+            yield from _command(id, f"rg -n {event.text}", event.body, 0)
         case "read":
             yield from _command(id, f"sed -n '1,200p' {event.text}", event.before, 0)
         case "edit":

@@ -39,7 +39,7 @@ def test_its_logs_and_notes_read_cleanly_and_show_each_feature():
         [origin] = [note.origin_session for note in notes if note.origin_session]
         assert demo.trajectories.of_session(origin)
         assert "dead-link" in {finding.rule for finding in demo.notes.lint()}
-        assert [change.file for change in demo.notes.unreviewed()] == ["project_pickup_slots.md"]
+        assert [change.file for change in demo.notes.unreviewed()] == ["project_study_rooms.md"]
 
 
 def test_the_real_pipeline_fills_its_queue_diary_and_payloads():
@@ -47,7 +47,7 @@ def test_the_real_pipeline_fills_its_queue_diary_and_payloads():
         queue, entries = demo.queue.list(), demo.diary.entries()
         promoted = " ".join(proposal.text for proposal in queue if proposal.action == "promote")
 
-        assert all(word in promoted for word in ("pnpm", "migration", "mock", "소수점", "전화번호"))
+        assert all(word in promoted for word in ("pnpm", "migration", "mock", "skip", "하드코딩"))
         assert [proposal.action for proposal in queue].count("prune") == 1
         assert any("2 of 3 days" in theme.reason for theme in entries[0].near_misses)
         assert len(entries) == NIGHTS and entries[0].proposed > entries[-1].proposed

@@ -12,11 +12,15 @@ from memtui.text.digest import digest
 
 
 def add(home: Path, log: Path) -> Path:
+    """Under a new name each time: whoever is reading the log's older state will drop only the old one."""
     make_private_dir(home)
     make_private_dir(home / "pending")
-    file = home / "pending" / f"{digest(str(log)) % 2**64:016x}"
+    name = f"{digest(str(log)) % 2**64:016x}"
+    older = [file for file in (home / "pending").iterdir() if file.name.startswith(name)]
+    file = home / "pending" / f"{name}-{os.urandom(4).hex()}"
     with open(file, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
         stream.write(os.fsencode(log))
+    drop(older)
     return file
 
 
@@ -25,9 +29,10 @@ def listed(home: Path) -> dict[Path, Path]:
     found = {}
     with suppress(FileNotFoundError):
         for file in sorted((home / "pending").iterdir()):
-            # An empty one is being written right now.
-            if name := file.read_bytes():
-                found[file] = Path(os.fsdecode(name))
+            # An empty one is being written right now, and a missing one was just replaced.
+            with suppress(FileNotFoundError):
+                if name := file.read_bytes():
+                    found[file] = Path(os.fsdecode(name))
     return found
 
 

@@ -97,14 +97,18 @@ class Sync:
         with archive.writer() as writer:
             batch = Batch(self._db, writer, self.ledger, allowance=lambda: int(left() * _COPY_RATE))
             copier, whole = Copier(self._scope, batch), True
-            for log in LogFinder(self._scope.locations.home).at(path, "claude"):
+            logs = list(LogFinder(self._scope.locations.home).at(path, "claude"))
+            for log in logs:
                 if left() <= 0:
                     whole = False
                 elif chunks.stamp_of(self._db, digest(log.path)) != log.stamp:
                     copier.copy(log)
             batch.commit()
         deriver = Deriver(self._db)
-        for key in dict.fromkeys(batch.keys):
+        # An earlier hook may have archived these logs, and run out of time to read them.
+        paths = {log.path for log in logs}
+        unread = [key for key, _, source in trajectories.unread(self._db) if source in paths]
+        for key in dict.fromkeys([*batch.keys, *unread]):
             whole = left() > 0 and deriver.derive_end(key, int(left() * _READ_RATE) + 1) and whole
         store(self._db, deriver.harvest(), self.ledger)
         if not self._scope.part(SearchIndex).healthy():

@@ -7,6 +7,7 @@ import pytest
 from memtui import Memory
 from memtui.store.locks import lock
 from memtui.trajectories import readers
+from memtui.upkeep import deriving, indexing
 from tests.logs import ClaudeLog, CodexLog
 from tests.upkeep.helpers import exported, found, more, only, save, session
 
@@ -68,3 +69,28 @@ def test_work_is_left_pending_for_the_next_hook_or_sync(memory, folders, obstacl
     assert only(memory.trajectories.list()).prompts == 1
     assert found(memory, "rounding")
     assert list((folders.home / "pending").iterdir()) == []
+
+
+def test_a_turn_that_ends_while_its_log_is_being_read_stays_pending(memory, folders, monkeypatch):
+    log = session(folders)
+
+    def next_turn_ends(*_, **__):
+        assert not memory.upkeep.sync_log(more(log).write(folders.claude), soon())
+
+    with monkeypatch.context() as patched:
+        patched.setattr(indexing, "catch_up", next_turn_ends)
+        patched.setattr("memtui.store.episodes.unindexed", lambda *_: [])
+        memory.upkeep.sync_log(log.write(folders.claude), soon())
+    memory.upkeep.sync_log(folders.user / "another.jsonl", soon())
+    assert exported(memory) == log.data()
+
+
+def test_a_log_that_a_stopped_hook_only_archived_is_read_by_the_next(memory, folders, monkeypatch):
+    def stopped(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(deriving, "store", stopped)
+        memory.upkeep.sync_log(session(folders).write(folders.claude), soon())
+    memory.upkeep.sync_log(folders.user / "another.jsonl", soon())
+    assert found(memory, "rounding")

@@ -12,7 +12,7 @@ from memtui.scope import Scope
 from memtui.store import chunks, episodes, trajectories
 from memtui.text.control import counted, one_line, well_formed
 from memtui.trajectories.model import Episode, Judge, Result, Step, Trajectory
-from memtui.trajectories.rows import episode_from, steps_from, trajectory_from
+from memtui.trajectories.rows import LazySteps, episode_from, steps_from, trajectory_from
 
 _STEP_ID = re.compile(r"(.+):(\d{1,15})\.(\d{1,15})", re.ASCII | re.DOTALL)
 _REASON_CAP = 400
@@ -74,11 +74,18 @@ class Library:
 
     def steps(self, episode: Episode) -> builtins.list[Step]:
         """Redacted and free of control characters, with the middle of long texts left out."""
+        return steps_from(self._packed(episode))
+
+    def lazy_steps(self, episode: Episode) -> Sequence[Step]:
+        """The same steps, for looking at a few of many thousands."""
+        return LazySteps(self._packed(episode))
+
+    def _packed(self, episode: Episode) -> bytes:
         line, _, block = episode.id.rpartition(":")[2].partition(".")
         data = episodes.packed_steps(self._db, episode.project, episode.trajectory, int(line), int(block))
         if data is None:
             raise NotFound(f"episode {episode.id} is no longer kept")
-        return steps_from(data)
+        return data
 
     def raw(self, episode: Episode, step: Step) -> str:
         """The records that a step was read from, as indented JSON with secrets redacted."""

@@ -74,7 +74,8 @@ def safe_name(name: str) -> str:
 def pack(draft: Draft, fallback_time: float | None) -> Stored:
     steps = draft.steps
     share = min(1.0, _ROOMY_STEPS / len(steps))
-    text = orjson.dumps([tuple(_safe_step(step, share)) for step in steps])
+    # One step a line, so that a few can be read without parsing the rest.
+    text = b"\n".join(orjson.dumps(tuple(_safe_step(step, share))) for step in steps)
     fields = (
         steps[0].line,
         steps[0].block,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
 
 from memtui.errors import MemtuiError
 from memtui.trajectories.model import Episode, Outcome, Step, Trajectory
 
 _FILES = Step._fields.index("files")
+_DAMAGED = "an episode's stored steps are damaged; run `memtui sync --rebuild`"
 
 
 def trajectory_from(row: Any) -> Trajectory:
@@ -37,12 +39,43 @@ def episode_from(row: Any) -> Episode:
 
 
 def steps_from(data: bytes) -> list[Step]:
+    return _parsed(_lines(data))
+
+
+class LazySteps(Sequence[Step]):
+    """An episode's steps, each parsed only when it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self._lines = _lines(data)
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, at: int) -> Step: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Step]: ...
+    def __getitem__(self, at: int | slice) -> Step | list[Step]:
+        return _parsed(self._lines[at]) if isinstance(at, slice) else _parsed([self._lines[at]])[0]
+
+
+def _lines(data: bytes) -> list[bytes]:
     import zstandard
 
     try:
-        rows = json.loads(zstandard.decompress(data))
-    except (zstandard.ZstdError, ValueError):
-        raise MemtuiError("an episode's stored steps are damaged; run `memtui sync --rebuild`") from None
+        return zstandard.decompress(data).split(b"\n")
+    except zstandard.ZstdError:
+        raise MemtuiError(_DAMAGED) from None
+
+
+def _parsed(lines: list[bytes]) -> list[Step]:
+    try:
+        rows = json.loads(b"[" + b",".join(lines) + b"]")
+    except ValueError:
+        raise MemtuiError(_DAMAGED) from None
     for fields in rows:
         fields[_FILES] = tuple(fields[_FILES])
     return [Step(*fields) for fields in rows]

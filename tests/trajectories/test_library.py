@@ -107,3 +107,15 @@ def test_changed_since_gives_what_is_new_or_marked(memory, library):
     assert library.changed_since(revision) == ([], revision)
     marked = library.mark(episodes[0].id, "failure")
     assert library.changed_since(revision)[0] == [marked]
+
+
+def test_lazy_steps_are_the_same_steps(library):
+    episode = library.episodes()[0]
+    steps, lazy = library.steps(episode), library.lazy_steps(episode)
+    assert (len(lazy), list(lazy), lazy[1:3], lazy[-1], lazy[99:]) == (
+        len(steps),
+        steps,
+        steps[1:3],
+        steps[-1],
+        [],
+    )

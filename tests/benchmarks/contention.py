@@ -83,7 +83,9 @@ class Contest:
 
 def audit(contest, memory):
     # What was left pending is taken up by the next hook, and not by a sync that would hide a loss.
-    while any((contest.folders.home / "pending").glob("*")):
+    for _ in contest.logs:
+        if not any((contest.folders.home / "pending").glob("*")):
+            break
         contest.hook("Stop", contest.logs[-1], transcript_path=str(write(contest.folders, contest.logs[-1])))
     library, given = memory.trajectories, memory.handovers.recent(None)
     logged, printed = Counter((each.session, each.text) for each in given), Counter(contest.payloads)

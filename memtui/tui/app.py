@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import ClassVar, Literal
 
@@ -12,6 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, TextArea
 
 from memtui.memory import Memory
+from memtui.text.control import plain
 from memtui.tui.desk import Desk
 from memtui.tui.jobs import Jobs
 from memtui.tui.keys import latin_keys
@@ -19,6 +21,8 @@ from memtui.tui.themes import DARK, LIGHT
 from memtui.tui.widgets.dialogs import Dialog
 
 NARROW_BELOW = 100
+KEY_PATIENCE = 3.0
+_GLANCE = 0.003
 
 
 class MemtuiApp(App[Literal["demo"]]):
@@ -45,28 +49,60 @@ class MemtuiApp(App[Literal["demo"]]):
         return self.desk
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            await self._let_dialog_open()
-            typing = isinstance(self.focused, Input | TextArea)
-            if typing and self.focused and event.is_printable:
-                # Textual would let a priority binding take "/" before the text box sees it.
-                self.focused.post_message(event)
-                return
-            if not typing and (letters := latin_keys(event.character or "")):
-                for letter in letters:
-                    await self.on_event(events.Key(letter, letter))
-                return
-        await super().on_event(event)
+        """Each key takes effect before the next is read, so a burst does what slow typing would."""
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        await self._let_dialog_open()
+        box = self.focused if isinstance(self.focused, Input | TextArea) else None
+        if isinstance(event, events.Paste):
+            if box:
+                text = plain(event.text)
+                # An `Input` would keep only the first line.
+                text = " ".join(text.splitlines()) if isinstance(box, Input) else text
+                box.post_message(events.Paste(text).stop())
+        elif box and event.is_printable:
+            # Textual would let a priority binding take "/" before the text box sees it.
+            box.post_message(event)
+        elif letters := latin_keys(event.character or ""):
+            for letter in letters:
+                await self.on_event(events.Key(letter, letter))
+        else:
+            await self._press(event, box)
+
+    async def _press(self, event: events.Key, box: Input | TextArea | None) -> None:
+        if box:
+            typed = asyncio.Event()
+            box.call_later(typed.set)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(typed.wait(), KEY_PATIENCE)
+        # Textual would run Backspace or Tab only after the keys that are already waiting.
+        bound = self.active_bindings.get(event.key) if box or event.key.endswith("tab") else None
+        if bound and not bound.binding.priority and event.key != "ctrl+c":
+            await self.run_action(bound.binding.action, bound.node)
+        else:
+            await super().on_event(event)
 
     async def _let_dialog_open(self) -> None:
-        """Keys typed ahead of a dialog would be lost before it has a focus."""
-        if isinstance(self.screen, Dialog) and not self.screen.ready.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.screen.ready.wait(), 2)
+        """Words typed ahead of a dialog would be lost, or taken for keys of the pane."""
+        deadline = time.monotonic() + KEY_PATIENCE
+        while self._dialog_is_coming():
+            if time.monotonic() > deadline:
+                self.jobs.holding_keys.clear()
+                return
+            await asyncio.sleep(_GLANCE)
+
+    def _dialog_is_coming(self) -> bool:
+        dialogs = self._dialogs()
+        return len(self.jobs.holding_keys) > len(dialogs) or not all(dialog.ready for dialog in dialogs)
+
+    def _dialogs(self) -> list[Dialog[object]]:
+        return [screen for screen in self.screen_stack if isinstance(screen, Dialog)]
 
     async def action_quit(self) -> None:
-        await self.jobs.finish_changes()
-        self.exit()
+        if all(dialog.may_close() for dialog in self._dialogs()):
+            await self.jobs.finish_changes()
+            self.exit()
 
     def on_unmount(self) -> None:
         self.jobs.close()

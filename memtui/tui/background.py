@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from memtui.errors import Busy, Problem
 from memtui.memory import Memory
 from memtui.text.control import counted
+from memtui.tui.jobs import Stopped
 
 if TYPE_CHECKING:
     from memtui.tui.desk import Desk
@@ -20,10 +21,6 @@ if TYPE_CHECKING:
 SYNC_EVERY = 300.0
 _PROGRESS_EVERY = 0.2
 _WATCHED_AT_MOST = 16
-
-
-class Stopped(Exception):
-    """The app is closing. Sync keeps what it has done."""
 
 
 class Background:
@@ -50,7 +47,7 @@ class Background:
     async def _sync(self, asked: bool) -> None:
         memory, run = self.desk.memory, partial(self.jobs.run, "sync")
         try:
-            if not self.desk.demo_tasks and (notice := await run(memory.upkeep.first_run_notice)):
+            if not self.desk.demo_tasks and (notice := await run(lambda: memory.upkeep.first_run_notice())):
                 self.desk.tell_once(notice)
             self._show("syncing")
             report = await run(memory.sync, progress=partial(self._progress, asyncio.get_running_loop()))
@@ -60,7 +57,7 @@ class Background:
             self.desk.reload()
             await self._catch_up(memory)
             self._show(f"synced {time.strftime('%H:%M')}")
-            await run(memory.curator.judge_unknown)
+            await run(lambda: memory.curator.judge_unknown())
         except Busy:
             self._show("another memtui is syncing")
         except Exception:

@@ -188,6 +188,7 @@ class Desk(Screen[None]):
             return change
 
         self.say(f"Undone: {(await self.jobs.run(CHANGES, undo)).summary}.")
+        self.pane.expect_rows()
         self.reload()
 
     @flow
@@ -224,6 +225,8 @@ class Desk(Screen[None]):
             return bool(self.trail) or self.pane.can_go_back
         if action == "dismiss_hint":
             return bool(self.hint.left) or self.notice.has_class("shown")
-        if action == "demo" or (action == "overlay" and parameters[0] in ("connect", "schedule")):
+        if action == "overlay" and parameters[0] in ("connect", "schedule"):
+            return not self.demo_tasks and not self.memory.scope.read_only
+        if action == "demo":
             return not self.demo_tasks
         return action not in ("undo", "sync") or not self.memory.scope.read_only

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import threading
+import time
 from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
@@ -13,12 +14,19 @@ from textual.app import App
 
 from memtui.errors import explain
 from memtui.text.control import plain
+from memtui.tui.lanes import Lane
 
 Result = TypeVar("Result")
 Flow = Callable[[], Awaitable[object]]
 
 CHANGES = "changes"
+QUIT_PATIENCE = 2.0
 _WAITING = ("flows", "watch")
+_action: ContextVar[object] = ContextVar("action", default=None)
+
+
+class Stopped(Exception):
+    """The app is closing. Raised from a callback, to end the work that called it."""
 
 
 class Jobs:
@@ -28,15 +36,19 @@ class Jobs:
         self.app = app
         self.stopping = threading.Event()
         self._running = 0
-        self._lanes: dict[str, ThreadPoolExecutor] = {}
+        self._lanes: dict[str, Lane] = {}
+        self.holding_keys: set[object] = set()  # actions that may yet open a dialog for the next key
 
     async def run(self, lane: str, work: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+        if self.stopping.is_set():
+            raise Stopped
         if lane not in self._lanes:
-            self._lanes[lane] = ThreadPoolExecutor(1, f"memtui-{lane}")
+            self._lanes[lane] = Lane(lane)
         call = partial(work, *args, **kwargs)
         self._running += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], call)
+            result: Result = await asyncio.wrap_future(self._lanes[lane].submit(call))
+            return result
         finally:
             self._running -= 1
 
@@ -52,6 +64,23 @@ class Jobs:
 
         work: Callable[[], Any] = guarded
         self.app.run_worker(work, group=replacing or "flows", exclusive=bool(replacing), exit_on_error=False)
+
+    def start_action(self, flow: Flow) -> None:
+        """Later keys wait until it ends, opens a dialog or calls `release_keys`."""
+        self.holding_keys.add(action := object())
+
+        async def holding() -> None:
+            _action.set(action)
+            try:
+                await flow()
+            finally:
+                self.release_keys()
+
+        self.start(holding)
+
+    def release_keys(self) -> None:
+        """The rest of the calling action is slow, or asks nothing more."""
+        self.holding_keys.discard(_action.get())
 
     def load(self, lane: str, work: Callable[[], Result], show: Callable[[Result], object]) -> None:
         """Show the result of the latest work in a lane; older work is dropped."""
@@ -76,9 +105,13 @@ class Jobs:
         await self.run(CHANGES, lambda: None)
 
     def close(self) -> None:
+        """Changes are finished. Other work gets a moment to stop: all of it is safe to cut short."""
         self.stopping.set()
         for name, lane in self._lanes.items():
-            lane.shutdown(cancel_futures=name != CHANGES)
+            lane.close(drop_waiting=name != CHANGES)
+        deadline = time.monotonic() + QUIT_PATIENCE
+        for name, lane in self._lanes.items():
+            lane.thread.join(None if name == CHANGES else max(deadline - time.monotonic(), 0))
 
 
 class HasJobs(Protocol):
@@ -99,7 +132,7 @@ def flow(
 
     @wraps(method)
     async def action(owner: Owner, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        owner.jobs.start(partial(method, owner, *args, **kwargs))
+        owner.jobs.start_action(partial(method, owner, *args, **kwargs))
         await asyncio.sleep(0)
 
     return action

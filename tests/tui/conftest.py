@@ -10,6 +10,12 @@ LESSONS = (
 )
 
 
+@pytest.fixture(autouse=True)
+def patient_keys(monkeypatch):
+    """A busy machine must not turn keys typed ahead into keys that gave up waiting."""
+    monkeypatch.setattr("memtui.tui.app.KEY_PATIENCE", 120)
+
+
 @pytest.fixture
 def demo():
     with open_demo() as memory:

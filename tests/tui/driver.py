@@ -1,5 +1,6 @@
 """Drive the real app, and read what is on its screen."""
 
+import asyncio
 from contextlib import asynccontextmanager
 
 from textual import events
@@ -15,7 +16,10 @@ class Driver:
     async def settle(self):
         """Until nothing is loading, twice running: one job's end often starts the next."""
         quiet = 0
-        while quiet < 2:
+        while quiet < 2 and self.app.is_running:
+            read = asyncio.Event()
+            self.app.call_later(read.set)  # behind every key that was sent
+            await read.wait()
             await self.pilot.pause(0.005)
             quiet = 0 if self.app.jobs.busy else quiet + 1
 
@@ -32,6 +36,11 @@ class Driver:
     async def type(self, text):
         self.send(*text)
         await self.settle()
+
+    async def quit(self, *keys):
+        self.send(*keys)
+        while not self.app._exit:
+            await asyncio.sleep(0.01)
 
     async def choose(self, words):
         """Put the cursor on the row that holds `words`."""

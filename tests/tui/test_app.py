@@ -29,8 +29,7 @@ async def test_an_empty_memory_says_where_it_looked_and_offers_the_demo(memory):
         ):
             await ui.press(key)
             assert advice in ui.text
-        ui.send("ctrl+t")
-        await ui.pilot.pause(0.1)
+        await ui.quit("ctrl+t")
     assert ui.app.return_value == "demo"
 
 
@@ -45,6 +44,14 @@ async def test_the_first_run_syncs_and_says_once_what_is_copied(memory, folders)
     async with driving(memory, size=(200, 40), background=True) as ui:
         await ui.until("synced")
         assert "exclude" not in ui.text
+
+
+async def test_the_first_run_leaves_room_for_the_advice_on_a_small_terminal(memory):
+    async with driving(memory, size=(80, 24), background=True) as ui:
+        await ui.until("synced")
+        await ui.settle()
+        assert "exclude" in ui.text
+        assert "open the demo" in ui.text
 
 
 async def test_the_hint_connects_schedules_and_can_be_hidden(memory, folders):

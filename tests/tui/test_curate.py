@@ -1,4 +1,9 @@
+import asyncio
+import threading
+from importlib import import_module
+
 from memtui.demo import TASKS
+from memtui.tui.panes.asking_claude import Claude
 from tests.model_server import serving
 from tests.tui.driver import driving
 
@@ -73,6 +78,7 @@ async def test_a_hand_over_is_rated_and_the_same_key_takes_it_back(demo):
 
 
 async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatch):
+    import_module("anthropic")  # several times slower while the driver polls the app
     with serving(monkeypatch) as server:
         server.script("[1#1] The webhook was made safe to run twice.")
         async with driving(demo, size=(190, 50)) as ui:
@@ -86,3 +92,29 @@ async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatc
             assert "Payload · offline" in ui.text
             assert "Payload · claude" in ui.text
             assert "made safe to run twice" in ui.text
+            demo.record(TASKS[0], [{"role": "assistant", "content": f"Done: {TASKS[0]}"}], success=True)
+            before = ui.desk.pane.payload.text
+            ui.desk.reload()
+            await ui.settle()
+            assert ui.desk.pane.payload.text != before
+            assert "made safe to run twice" in ui.text
+
+
+async def test_quitting_does_not_wait_for_claude(notes, monkeypatch):
+    asked, answer, answered = threading.Event(), threading.Event(), threading.Event()
+
+    def write(*_):
+        asked.set()
+        answer.wait(120)
+        answered.set()
+
+    monkeypatch.setattr(Claude, "_write", write)
+    monkeypatch.setattr("memtui.tui.jobs.QUIT_PATIENCE", 0)
+    async with driving(notes) as ui:
+        await ui.type("3releases on Monday")
+        ui.send("enter", "c", "y")
+        await ui.until("Asking Claude")
+        await asyncio.to_thread(asked.wait)
+        await ui.quit("q")
+    assert not answered.is_set()
+    answer.set()

@@ -130,9 +130,9 @@ async def test_the_agents_change_appears_live_and_can_be_reverted(notes):
     before = file.read_bytes()
     async with driving(notes, background=True) as ui:
         await ui.until("synced")
-        await ui.pilot.pause(0.3)
-        file.write_bytes(before.replace(b"Monday", b"Sunday"))
-        await ui.until("Changed by the agent")
+        while "Changed by the agent" not in ui.text:  # the watcher may not be listening yet
+            file.write_bytes(before.replace(b"Monday", b"Sunday"))
+            await ui.pilot.pause(0.5)
         await ui.press("x")
         assert "+Releases wait for Sunday" in ui.text
         await ui.press("r")
@@ -174,7 +174,7 @@ async def test_read_only_offers_and_makes_no_change(notes):
     before = snapshot(notes.project.memory_dir)
     with Memory(dir=notes.project.memory_dir, read_only=True) as memory:
         async with driving(memory, background=True) as ui:
-            await ui.press("j", "d", "n", "E", "u")
+            await ui.press("j", "d", "n", "E", "u", "i", "O")
             assert "read-only" in ui.text
             assert "prune" not in ui.lines[-1]
             assert ui.app.screen is ui.desk

@@ -42,9 +42,7 @@ async def test_quitting_waits_for_a_decision(workspace):
     workspace.dream()
     async with driving(workspace) as ui:
         await ui.press("4")
-        ui.send("a", "q")
-        while ui.app.is_running and not ui.app._exit:
-            await ui.pilot.pause(0.01)
+        await ui.quit("a", "q")
     assert workspace.queue.count() == 2
 
 
@@ -124,3 +122,41 @@ async def test_a_missed_night_is_caught_up(workspace):
     async with driving(workspace, background=True) as ui:
         await ui.until("3 waiting")
         assert "missed dream" in ui.said
+
+
+async def test_keys_too_many_stop_at_the_end_of_the_group(workspace):
+    workspace.notes.observe()
+    workspace.dream()
+    (workspace.project.memory_dir / "MEMORY.md").write_text("# Memory\n\n- The shop opens at ten.\n")
+    async with driving(workspace) as ui:
+        await ui.press("4")
+        ui.send("j", *"rrrrr")
+        await ui.settle()
+        await ui.press("r", "a")
+        assert "End of this group" in ui.text
+        assert workspace.queue.count() == 1
+        assert len(workspace.notes.unreviewed()) == 1
+        await ui.press("j")
+        ui.send(*"rrr")
+        await ui.settle()
+        assert "nine" in index(workspace)
+        assert len(workspace.queue.held()) == 1
+
+
+async def test_a_reload_keeps_the_cursor_on_its_row_and_never_slides_it_to_another(workspace):
+    workspace.dream()
+    first, second, third = workspace.queue.list()
+    async with driving(workspace) as ui:
+        await ui.press("4", "j")
+        workspace.queue.reject([first.id])
+        ui.desk.reload()
+        await ui.settle()
+        assert ui.desk.pane.list.item.id == second.id
+        workspace.queue.reject([second.id])
+        ui.desk.reload()
+        await ui.settle()
+        await ui.press("a")
+        assert "The list changed here" in ui.text
+        assert workspace.queue.count() == 1
+        await ui.press("j", "a")
+    assert third.text in index(workspace)

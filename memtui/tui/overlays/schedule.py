@@ -15,14 +15,12 @@ if TYPE_CHECKING:
 
 async def show(desk: Desk) -> None:
     locations = desk.memory.locations
-    desk.memory.scope.db.require_writable()
+    wanted = await desk.jobs.run(CHANGES, schedule.cron_line, locations)
     if line := await desk.jobs.run(CHANGES, schedule.installed):
         if await confirm(desk.app, "Remove this line from your crontab?", b.diff(f"-{line}"), "remove"):
             await desk.jobs.run(CHANGES, schedule.remove)
             desk.say("Nightly dreams are off. Press O to schedule them again.")
-    elif await confirm(
-        desk.app, "Add this line to your crontab?", b.diff(f"+{schedule.cron_line(locations)}"), "add"
-    ):
+    elif await confirm(desk.app, "Add this line to your crontab?", b.diff(f"+{wanted}"), "add"):
         await desk.jobs.run(CHANGES, schedule.install, locations)
         desk.say(f"Every project now dreams at {schedule.DEFAULT_TIME}. Press O to stop it.")
     desk.load_status()

@@ -34,10 +34,18 @@ class Search(Pick):
         self.desk = desk
 
     def narrow(self, query: str) -> None:
-        if query.strip():
-            self.desk.jobs.load("search", partial(self._find, query), self._show)
-        else:
-            self.desk.jobs.load("search", list, partial(self.list.show, empty="Type to search."))
+        self.desk.jobs.start(self.catch_up, replacing="search")
+
+    async def catch_up(self) -> None:
+        query, rows = self.input.value, []
+        try:
+            rows = await self.desk.jobs.run("search", self._find, query) if query.strip() else []
+        except Exception as error:
+            self.desk.jobs.report(error)
+        if query == self.input.value != self.listed:
+            self.listed = query
+            nothing = "Nothing matches. Try fewer words, or another project (esc, then p)."
+            self.list.show(rows, empty=nothing if query.strip() else "Type to search.", from_top=True)
 
     def _find(self, query: str) -> list[Row]:
         rows = []
@@ -45,9 +53,6 @@ class Search(Pick):
             title, snippet = _lit(hit.title, query, ""), _lit(hit.snippet, query, "muted")
             rows += [Row(number, hit, partial(_title, title)), Row(None, None, partial(_snippet, snippet))]
         return rows
-
-    def _show(self, rows: list[Row]) -> None:
-        self.list.show(rows, empty="Nothing matches. Try fewer words, or p for all projects.", from_top=True)
 
 
 def _lit(words: str, query: str, style: str) -> Text:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -15,15 +15,14 @@ from textual.widgets import Input
 from memtui.curator.handovers import Handover
 from memtui.curator.payload import Payload, Source
 from memtui.errors import BadInput
-from memtui.text.control import counted
-from memtui.text.tokens import count_tokens
 from memtui.tui.jobs import CHANGES, flow
 from memtui.tui.keys import key
+from memtui.tui.panes.asking_claude import Claude, Question
 from memtui.tui.panes.pane import Pane
 from memtui.tui.places import PANES, Place
 from memtui.tui.views import blocks as b
 from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows, why_ranked
-from memtui.tui.widgets.dialogs import Ask, View, confirm, titled
+from memtui.tui.widgets.dialogs import Ask, titled
 from memtui.tui.widgets.reader import Reader
 from memtui.tui.widgets.rows import RowList
 
@@ -86,7 +85,9 @@ class CuratePane(Pane):
         self.payload: Payload | None = None
         self.given: list[Handover] = []
         self.page = self.claude_page = b.Page("", [])
-        self.agreed = desk.memory.settings.curator.default == "claude"
+        self.page_about = ""  # a reload keeps the reader's place while this stays the same
+        self.claude = Claude(desk)
+        self.asked: Question | None = None  # what the page beside the payload answers
 
     def compose(self) -> ComposeResult:
         self.list.add_class("side", "framed")
@@ -120,33 +121,34 @@ class CuratePane(Pane):
         self.take_focus(self.list)
 
     @property
-    def choices(self) -> dict[str, Any]:
-        return {"budget": self.budget, "pin": tuple(self.pinned), "drop": tuple(self.dropped)}
+    def question(self) -> Question:
+        pin, drop = tuple(sorted(self.pinned)), tuple(sorted(self.dropped))
+        return Question(self.box.value.strip(), self.budget, pin, drop)
 
     def load(self) -> None:
         def show(given: list[Handover]) -> None:
             self.given = given
             self._show()
 
-        self.jobs.load("handovers", self.memory.handovers.recent, show)
+        self.jobs.load("handovers", lambda: self.memory.handovers.recent(), show)
         self._refresh_payload()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
+    def on_input_changed(self) -> None:
         self._refresh_payload()
 
     def _refresh_payload(self) -> None:
-        self.jobs.start(partial(self._curate, self.box.value.strip()), replacing="curate")
+        self.jobs.start(partial(self._curate, self.question), replacing="curate")
 
-    async def _curate(self, task: str) -> None:
+    async def _curate(self, question: Question) -> None:
+        task = question.task
         await asyncio.sleep(LONE_KEY_PAUSE if task in LONE_KEYS else TYPING_PAUSE if task else 0)
         if task in LONE_KEYS:
             self.box.value = ""
             self.app.call_next(self.app.run_action, LONE_KEYS[task], self.desk)
             return
-        curator, before = self.memory.curator, self.payload
-        write = partial(curator.curate, task, curator="offline", **self.choices)
-        self.payload = await self.jobs.run("curate", write) if task else None
-        if not (before and self.payload and before.text == self.payload.text):
+        before = self.payload
+        self.payload = await self.jobs.run("curate", question.offline, self.memory) if task else None
+        if question != self.asked:
             self._show_beside(None)
         self._show(from_top=(before and before.task) != (self.payload and self.payload.task))
 
@@ -170,10 +172,11 @@ class CuratePane(Pane):
 
     def _show_page(self) -> None:
         if isinstance(self.list.item, Handover) and self.desk.focused is not self.box:
-            page = handover_page(self.list.item)
+            page, about = handover_page(self.list.item), self.list.item.id
         else:
             page = payload_page(self.payload) if self.payload else b.Page("Payload", WELCOME)
-        same, self.page = page.text == self.page.text, page
+            about = self.payload.task if self.payload else ""
+        same, self.page, self.page_about = about == self.page_about, page, about
         titled(self.reader, page.title, page.subtitle)
         self.reader.show(page.blocks, keep_place=same)
 
@@ -184,10 +187,12 @@ class CuratePane(Pane):
         self.beside.can_focus = page is not None
         self.beside.set_class(page is not None, "shown")
         titled(self.beside, self.claude_page.title, self.claude_page.subtitle)
-        self.beside.show(self.claude_page.blocks)
+        self.beside.show(self.claude_page.blocks, keep_place=self.claude.writing)
 
     def applies(self, action: str) -> bool:
         focused, item = self.desk.focused, self.list.item
+        if action == "claude" and self.claude.writing:
+            return False
         if focused is self.box:
             return action in ("leave_box", "type", "budget") or (
                 action in ("claude", "request") and bool(self.payload)
@@ -267,37 +272,16 @@ class CuratePane(Pane):
         self.desk.say(f"{what} {verdict}." + " The same key takes that back." * (rating is not None))
         self.load()
 
-    async def _request(self) -> tuple[str, str]:
-        """A title, and the text that would be sent."""
-        sent = await self.jobs.run("curate", self.memory.curator.request_for, self.box.value, **self.choices)
-        return f"{counted(count_tokens(sent), 'token')} for {self.memory.settings.model.name}", sent
-
     @flow
     async def action_request(self) -> None:
-        title, sent = await self._request()
-        await View(f"Not sent: {title}", b.verbatim(sent)).ask(self.app)
+        await self.claude.show_request(self.question)
 
     @flow
     async def action_claude(self) -> None:
-        if not self.agreed:
-            title, sent = await self._request()
-            self.agreed = await confirm(self.app, f"Send {title}?", b.verbatim(sent), "send")
-        if not self.agreed:
-            return
-        asked_for, pieces, loop = self.payload, [""], asyncio.get_running_loop()
+        question = self.asked = self.question
 
-        def show(page: b.Page) -> None:
-            if self.payload and asked_for and self.payload.text == asked_for.text:
+        def show(page: b.Page | None) -> None:
+            if self.question == question and self.is_attached:
                 self._show_beside(page)
 
-        def on_text(piece: str) -> None:
-            pieces.append(piece)
-            loop.call_soon_threadsafe(
-                self.call_later, show, b.Page("Claude is writing…", b.verbatim("".join(pieces)))
-            )
-
-        show(b.Page("Asking Claude…", []))
-        write = partial(
-            self.memory.curator.curate, self.box.value, curator="claude", on_text=on_text, **self.choices
-        )
-        self.call_later(show, payload_page(await self.jobs.run("claude", write)))
+        await self.claude.ask(question, show)

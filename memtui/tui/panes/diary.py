@@ -58,5 +58,8 @@ class DiaryPane(ListPane):
 
     @flow
     async def action_dream(self) -> None:
+        self.list.action_first()
+        asked_at = self.place()
         await dream_now(self.desk)
-        self.list.show([], from_top=True)  # so that the cursor lands on the new entry
+        if self.place() == asked_at:
+            self.list.show([], from_top=True)  # so that the cursor lands on the new entry

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 async def dream_now(desk: Desk) -> None:
     """In the sync's own lane, so that it reads whatever a running sync brings in."""
     desk.say("Dreaming…")
+    desk.jobs.release_keys()
     memory = desk.memory
     entries = await desk.jobs.run("sync", lambda: [one.dream() for one in memory.each() or [memory]])
     staged, proposed = sum(e.staged for e in entries), sum(e.proposed for e in entries)
     unattended = sum(entry.auto_approved for entry in entries)
     outcome = f"{unattended} approved unattended; u undoes each." if unattended else "No file was changed."
     desk.say(f"Dreamed: {counted(staged, 'lesson')} staged, {proposed} proposed. {outcome}")
+    desk.pane.expect_rows()
     desk.reload()

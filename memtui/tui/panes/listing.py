@@ -33,7 +33,7 @@ _LONGEST_FRAME = 0.2
 class ListPane(Pane):
     """Every row's key is `(project, id)`, which is also how a `Place` names it.
 
-    The methods that take a `Memory` run off the UI thread.
+    A row whose item is a `Page` shows just that. The methods that take a `Memory` run off the UI thread.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,7 +56,7 @@ class ListPane(Pane):
         self.page_key: Any = None
         self.wanted: Place | None = None
         self.loaded = False
-        self.hidden: set[Any] = set()  # rows whose change is on its way
+        self.listed = ""  # the filter that the rows on screen answer
 
     def gather(self, memory: Memory) -> list[Row]:
         raise NotImplementedError
@@ -82,7 +82,7 @@ class ListPane(Pane):
     def widen(self) -> None:
         """Drop whatever hides rows."""
         with self.filter.prevent(Input.Changed):
-            self.filter.value = ""
+            self.filter.value = self.listed = ""
         self.filter.disabled = True
         self.filter.remove_class("shown")
 
@@ -94,6 +94,11 @@ class ListPane(Pane):
     def project(self) -> str:
         """Of the current row."""
         return self.place().project or self.memory.project.key
+
+    @property
+    def page_is_current(self) -> bool:
+        """The page follows the cursor by a moment, and until then it is another row's."""
+        return self.list.current is not None and self.page_key == self.list.current.key
 
     def compose(self) -> ComposeResult:
         yield Container(self.side, self.reader, classes="split")
@@ -120,6 +125,7 @@ class ListPane(Pane):
                 await asyncio.wait_for(self.drawn.wait(), _LONGEST_FRAME)
         self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather, self.memory)
         self.loaded = True
+        self.set_class(not self.rows, "empty")
         if self.wanted:
             await self._arrive()
         else:
@@ -127,9 +133,12 @@ class ListPane(Pane):
         self.load_page()
 
     async def _narrow(self, from_top: bool = False) -> None:
-        rows = await self.jobs.run(f"{self.NAME}-rows", self.narrowed, self.rows)
-        if self.hidden:
-            rows = [row for row in rows if row.key not in self.hidden]
+        query = self.filter.value
+        rows = await self.jobs.run(f"{self.NAME}-filter", self.narrowed, self.rows)
+        changed, self.listed = query not in (self.listed, ""), query
+        self.show_rows(rows, from_top=from_top or changed)
+
+    def show_rows(self, rows: Sequence[Row], *, from_top: bool = False) -> None:
         self.list.show(
             rows, empty="Nothing matches. Esc clears the filter." * bool(self.rows), from_top=from_top
         )
@@ -158,6 +167,8 @@ class ListPane(Pane):
         try:
             if row is None:
                 return Page("", [] if self.rows else self.when_empty(memory))
+            if isinstance(row.item, Page):
+                return row.item
             return self.describe(memory.at(row.key[0]), row.item)
         except (MemtuiError, OSError) as error:
             return Page("", [warning(explain(error))])
@@ -231,10 +242,15 @@ class ListPane(Pane):
             return focused is not self.filter
         if action == "filter":
             return bool(self.rows)
+        if action == "copy":
+            return self.page_is_current
         return action in self.NEEDS_NO_ROW or self.list.current is not None
 
-    def action_read(self) -> None:
-        self.take_focus(self.list if self.desk.focused is self.filter else self.reader)
+    async def action_read(self) -> None:
+        if self.desk.focused is self.filter:
+            await self.action_leave_filter()
+        else:
+            self.take_focus(self.reader)
 
     def on_row_list_chosen(self) -> None:
         self.action_to_page()
@@ -245,7 +261,11 @@ class ListPane(Pane):
     def action_to_list(self) -> None:
         self.take_focus(self.list)
 
-    action_leave_filter = action_to_list
+    async def action_leave_filter(self) -> None:
+        """The next key is meant for a row that the filter lets through, so it waits for them."""
+        if self.listed != self.filter.value:
+            await self._narrow()
+        self.take_focus(self.list)
 
     def action_filter(self) -> None:
         self.filter.disabled = False
@@ -253,7 +273,7 @@ class ListPane(Pane):
         self.take_focus(self.filter)
 
     def on_input_changed(self) -> None:
-        self.narrow(from_top=True)
+        self.narrow()
 
     def action_mark(self) -> None:
         self.list.toggle_mark()

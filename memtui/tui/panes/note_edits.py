@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from memtui.errors import BadInput, MemtuiError, explain
 from memtui.notes.model import NOTE_TYPES, Note
 from memtui.notes.notebook import Notebook
 from memtui.notes.plan import Change, EditConflict, Plan
+from memtui.tui.drafts import until_saved
 from memtui.tui.jobs import CHANGES
+from memtui.tui.outside import edit_outside, own_editor
 from memtui.tui.views import blocks as b
 from memtui.tui.views.notes import plan_blocks
 from memtui.tui.widgets.dialogs import Ask, Pick, View, confirm, options
-from memtui.tui.widgets.editor import Editor, edit_outside, fits_in_app, own_editor
+from memtui.tui.widgets.editor import Editor, fits_in_app
 
 if TYPE_CHECKING:
     from memtui.tui.desk import Desk
@@ -46,18 +49,24 @@ class NoteEdits:
         return change
 
     async def create(self) -> None:
-        name = await Ask("New note: its name", placeholder="A few words").ask(self.app)
-        body = ""
-        while name and (
-            body := await Editor(f"{name}: one fact", body, short=True, unsaved=bool(body)).ask(self.app)
-            or ""
-        ):
-            try:
-                if await self._save_new(name, body):
-                    return
-            except MemtuiError as error:
-                self.desk.say(explain(error), warn=True)
-                name = await Ask("New note: its name", name).ask(self.app)
+        name = await Ask("New note: its name", placeholder="A few words").ask(self.app) or ""
+
+        def editor(body: str) -> Editor:
+            return Editor(f"{name}: one fact", body, short=True, unsaved=bool(body))
+
+        async def save(body: str) -> bool:
+            nonlocal name
+            while True:
+                try:
+                    return not body or await self._save_new(name, body)
+                except MemtuiError as error:  # the name may be what is wrong
+                    self.desk.say(explain(error), warn=True)
+                if not (other := await Ask("New note: its name", name).ask(self.app)):
+                    return False
+                name = other
+
+        if name:
+            await until_saved(self.desk, await editor("").ask(self.app), save, editor)
 
     async def _save_new(self, name: str, body: str) -> bool:
         similar = await self._ask_notes(lambda notes: notes.similar(f"{name}. {body}"))
@@ -78,28 +87,31 @@ class NoteEdits:
 
     async def edit(self, id: str, *, outside: bool) -> None:
         base = await self._ask_notes(lambda notes: notes.source(id))
+
+        def reopen(text: str) -> Editor:
+            return Editor(f"{id} (not saved yet)", text, unsaved=True)
+
         if outside and own_editor():
-            edited = edit_outside(self.app, id.partition("#")[0], base)
+            text, failure = await edit_outside(self.desk.jobs, id.partition("#")[0], base)
+            if failure and text == base:
+                raise BadInput(f"{failure}; {id} was not changed")
+            if failure:
+                self.desk.say(f"{failure}. What it had written is here.", warn=True)
+            edited = await reopen(text).ask(self.app) if failure else text
         elif fits_in_app(base):
             edited = await Editor(id, base).ask(self.app)
         else:
             raise BadInput(f"{id}: holds control characters or damaged bytes; set $EDITOR and press e")
-        # A save that fails or is declined goes back to an editor, so that what was typed is not lost.
-        while edited is not None and not await self._saved(id, base, edited):
-            edited = await Editor(f"{id} (not saved yet)", edited, unsaved=True).ask(self.app)
+        await until_saved(self.desk, edited, partial(self._saved, id, base), reopen)
 
     async def _saved(self, id: str, base: str, text: str) -> bool:
         if text == base:
             self.desk.say("Nothing to change.")
             return True
         try:
-            try:
-                return bool(await self.apply(lambda notes: notes.plan_save(id, base, text)))
-            except EditConflict as conflict:
-                return await self._settled(conflict)
-        except (MemtuiError, OSError) as error:
-            self.desk.say(explain(error), warn=True)
-            return False
+            return bool(await self.apply(lambda notes: notes.plan_save(id, base, text)))
+        except EditConflict as conflict:
+            return await self._settled(conflict)
 
     async def _settled(self, conflict: EditConflict) -> bool:
         id, theirs = conflict.id, conflict.theirs
@@ -116,8 +128,12 @@ class NoteEdits:
         return await self._saved(id, theirs, conflict.merged or "" if choice == "m" else conflict.mine)
 
     async def rename(self, note: Note) -> None:
-        if (name := await Ask(f"Rename {note.file}", note.name).ask(self.app)) and name != note.name:
-            await self.apply(lambda notes: notes.plan_rename(note.id, name), "rename")
+        async def save(name: str) -> None:
+            if name and name != note.name:
+                await self.apply(lambda notes: notes.plan_rename(note.id, name), "rename")
+
+        ask = partial(Ask, f"Rename {note.file}")
+        await until_saved(self.desk, await ask(note.name).ask(self.app), save, ask)
 
     async def retype(self, ids: Sequence[str]) -> None:
         if kind := await Pick("Type", options((kind, kind, "") for kind in NOTE_TYPES)).ask(self.app):

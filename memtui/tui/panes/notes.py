@@ -10,8 +10,7 @@ from typing import Any, ClassVar
 from textual.binding import BindingType
 
 from memtui.memory import Memory
-from memtui.notes.daily import DailyLog
-from memtui.notes.model import Document, Finding, Index, Note
+from memtui.notes.model import Finding, Index, Note
 from memtui.notes.review import Revision
 from memtui.text.control import counted
 from memtui.tui.jobs import flow
@@ -95,12 +94,15 @@ class NotesPane(ReviewingPane):
             "No notes in any project yet."
             if memory.scope.everything
             else f"No notes in {memory.project.name} yet.",
-            "memtui looked in:\n" + "\n".join(map(str, places)),
             *([("2", f"read its {counted(logs, 'trajectory', 'trajectories')}")] if logs else []),
             ("ctrl+t", "open the demo, an invented project (or run: memtui demo)"),
             ("p", "switch to another project"),
             ("n", "write the first note"),
+            b.looked_in(places),
         )
+
+    def takes_one_key(self, item: Any) -> bool:
+        return isinstance(item, Finding | Revision)
 
     def applies(self, action: str) -> bool:
         item = self.list.item
@@ -115,14 +117,10 @@ class NotesPane(ReviewingPane):
             return any(finding.fix for finding in self.chosen(Finding))
         if action == "edit":
             gone = isinstance(item, Revision) and item.kind == "deleted"
-            return not (
-                item is None
-                or gone
-                or isinstance(item, Document | DailyLog)
-                or getattr(item, "read_only", False)
-            )
+            editable = isinstance(item, Note | Index | Finding | Revision)
+            return editable and not gone and not getattr(item, "read_only", False)
         if action == "origin":
-            return isinstance(item, Note) and self.page.data is not None
+            return isinstance(item, Note) and self.page_is_current and self.page.data is not None
         if action == "mark":
             return isinstance(item, Note | Finding | Revision)
         return super().applies(action)

@@ -52,6 +52,9 @@ class Pane(Widget):
             self.stale = False
             self.load()
 
+    def expect_rows(self) -> None:
+        """The user asked for something that brings rows, so the cursor may go to them."""
+
     def take_focus(self, widget: Widget) -> None:
         """At once, unlike `focus`, so that the next key already goes there."""
         self.last_focus = widget

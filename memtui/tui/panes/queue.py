@@ -13,11 +13,13 @@ from memtui.errors import BadInput, MemtuiError, explain
 from memtui.memory import Memory
 from memtui.notes.plan import Change, Plan
 from memtui.notes.review import Revision
+from memtui.tui.drafts import until_saved
 from memtui.tui.jobs import CHANGES, flow
 from memtui.tui.keys import key
 from memtui.tui.panes.dreaming import dream_now
 from memtui.tui.panes.note_edits import NoteEdits
 from memtui.tui.panes.reviewing import ReviewingPane, group, unreviewed
+from memtui.tui.panes.stops import stop_row
 from memtui.tui.places import Place
 from memtui.tui.views import blocks as b
 from memtui.tui.views.notes import plan_blocks, revision_page
@@ -75,12 +77,9 @@ class QueuePane(ReviewingPane):
             changed += unreviewed(one, named=named)
             held += group("Near misses", [*map(proposal_row, one.queue.held(NEAR_MISSES))], one, named=named)
             held += group("Snoozed", [*map(proposal_row, one.queue.snoozed())], one, named=named)
-        rows = waiting + changed
-        if held and not rows:
-            rows = [
-                Row((memory.project.key, "done"), None, lambda _: heading("✓ Nothing is waiting").draw(None))
-            ]
-        rows += held
+        if not waiting and not changed and held:
+            waiting = [stop_row("✓ Nothing is waiting", b.Page("Queue", self.when_empty(memory)))]
+        rows = waiting + changed + held
         if (place := self.visited) and all(row.key != place[1:3] for row in rows):
             queue = memory.at(place.project).queue
             if queue.matching(place.id):
@@ -92,8 +91,6 @@ class QueuePane(ReviewingPane):
         super().go(place)
 
     def describe(self, memory: Memory, item: Any) -> b.Page:
-        if item is None:
-            return b.Page("Queue", self.when_empty(memory))
         if isinstance(item, Revision):
             return revision_page(memory.project.key, item)
         if item.status not in _OPEN:
@@ -131,15 +128,14 @@ class QueuePane(ReviewingPane):
             )
         if action == "drop":
             return bool(open_ones) and self.desk.focused is self.reader and self._evidence() is not None
-        return self.list.item is not None if action == "mark" else super().applies(action)
+        return super().applies(action)
+
+    def takes_one_key(self, item: Any) -> bool:
+        return isinstance(item, Proposal | Revision)
 
     def _evidence(self) -> Any:
         proposal = self.list.item
-        at = (
-            self.reader.position
-            if self.reader.target and self.list.current and self.page_key == self.list.current.key
-            else 0
-        )
+        at = self.reader.position if self.reader.target and self.page_is_current else 0
         return (
             proposal.evidence[at - 1]
             if isinstance(proposal, Proposal) and 0 < at <= len(proposal.evidence)
@@ -150,7 +146,8 @@ class QueuePane(ReviewingPane):
     async def action_approve(self) -> None:
         await self._approve(self.list.chosen(), None)
 
-    async def _approve(self, rows: list[Row], text: str | None) -> None:
+    async def _approve(self, rows: list[Row], text: str | None) -> bool:
+        """False if the human thought better of it."""
         if len(targets := {self.targets.get(row.item.id) for row in rows}) > 1:
             raise BadInput("the marked proposals have different targets; press t to give them the same one")
         target = targets.pop()
@@ -162,7 +159,7 @@ class QueuePane(ReviewingPane):
             if not await confirm(
                 self.app, "This has not passed the gates. Approve it now?", blocks, "approve"
             ):
-                return
+                return False
 
         def approve(memory: Memory, proposals: list[Proposal], *, anyway: bool = False) -> Change:
             ids = [proposal.id for proposal in proposals]
@@ -171,15 +168,17 @@ class QueuePane(ReviewingPane):
             return memory.queue.approve(ids, text, target)
 
         try:
-            await self.decide(approve, rows)
+            await self.decide(approve, rows, typed=text is not None)
         except Overflow as overflow:
-            choices = [("p", "prune notes first"), ("y", "approve anyway")]
+            choices = [("p", "prune notes first")] * (text is None) + [("y", "approve anyway")]
             choice = await View("The index would overflow", plan_blocks(overflow.plan), choices).ask(self.app)
             if choice == "p":
                 await self.desk.action_pane("notes")
                 self.desk.say("Mark notes with space and prune them with d, then approve again.")
             elif choice == "y":
                 await self.decide(partial(approve, anyway=True), rows)
+            return choice == "y"
+        return True
 
     @flow
     async def action_edit(self) -> None:
@@ -187,10 +186,10 @@ class QueuePane(ReviewingPane):
         item = rows[0].item
         if isinstance(item, Revision):
             await NoteEdits(self.desk, rows[0].key[0]).edit(item.file, outside=True)
-        elif text := await Editor("Edit the wording; saving approves it", item.text, short=True).ask(
-            self.app
-        ):
-            await self._approve(rows, text)
+            return
+        editor = partial(Editor, "Edit the wording; saving approves it", short=True)
+        if text := await editor(item.text).ask(self.app):
+            await until_saved(self.desk, text, partial(self._approve, rows), partial(editor, unsaved=True))
 
     @flow
     async def action_reject(self) -> None:
@@ -199,8 +198,12 @@ class QueuePane(ReviewingPane):
     @flow
     async def action_explain(self) -> None:
         rows = self.list.chosen()
-        if (reason := await Ask("Why reject it?").ask(self.app)) is not None:
-            await self.decide(lambda memory, proposals: memory.queue.reject(_ids(proposals), reason), rows)
+
+        async def reject(reason: str) -> None:
+            await self.decide(lambda memory, ones: memory.queue.reject(_ids(ones), reason), rows, typed=True)
+
+        ask = partial(Ask, "Why reject it?")
+        await until_saved(self.desk, await ask().ask(self.app), reject, ask)
 
     @flow
     async def action_snooze(self) -> None:
@@ -211,6 +214,7 @@ class QueuePane(ReviewingPane):
     @flow
     async def action_merge(self) -> None:
         await self.decide(lambda memory, proposals: memory.queue.merge(_ids(proposals)))
+        self.expect_rows()
 
     @flow
     async def action_drop(self) -> None:

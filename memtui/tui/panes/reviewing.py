@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memtui.memory import Memory
 from memtui.notes.review import Revision
 from memtui.tui.jobs import flow
 from memtui.tui.panes.listing import ListPane
+from memtui.tui.panes.stops import END, LOST, STOP, after_deciding, with_stop
 from memtui.tui.views.notes import revision_row
 from memtui.tui.widgets.rows import Row, heading
+
+if TYPE_CHECKING:
+    from memtui.tui.desk import Desk
 
 
 def group(title: str, rows: Sequence[Row], memory: Memory, *, named: bool) -> list[Row]:
@@ -25,6 +29,37 @@ def unreviewed(memory: Memory, *, named: bool) -> list[Row]:
 
 
 class ReviewingPane(ListPane):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.hidden: set[Any] = set()  # rows whose change is on its way
+        self.expecting = False
+
+    def takes_one_key(self, item: Any) -> bool:
+        """Whether a key decides this item with no question asked."""
+        return isinstance(item, Revision)
+
+    def expect_rows(self) -> None:
+        self.expecting = True
+
+    def show_rows(self, rows: Sequence[Row], *, from_top: bool = False) -> None:
+        """A row that a reload takes from under the cursor leaves a stop, and not some other row."""
+        rows = [row for row in rows if row.key not in self.hidden] if self.hidden else rows
+        was, expecting, self.expecting = self.list.current, self.expecting, False
+        if was and was.key == STOP and expecting:
+            known = {row.key for row in self.list.rows}
+            super().show_rows(rows)
+            if new := next((row for row in rows if row.key and row.key not in known), None):
+                self.list.select(new.key)
+            return
+        if was and rows and not from_top and all(row.key != was.key for row in rows):
+            heir = next((row for row in rows[self.list.cursor :] if row.key), rows[-1])
+            if was.key == STOP or self.takes_one_key(was.item) or self.takes_one_key(heir.item):
+                stop = END if was is END else LOST
+                super().show_rows(with_stop(self.list.rows, self.list.cursor, rows, stop))
+                self.list.select(STOP)
+                return
+        super().show_rows(rows, from_top=from_top)
+
     def chosen(self, kind: type | tuple[type, ...]) -> list[Any]:
         """The marked rows' items, or the current one's, provided that all are of this kind."""
         items = [row.item for row in self.list.chosen()]
@@ -36,14 +71,21 @@ class ReviewingPane(ListPane):
             found.setdefault(row.key[0], []).append(row.item)
         return found
 
-    async def decide(self, decision: Callable[[Memory, list[Any]], Any], rows: Sequence[Row] = ()) -> None:
+    async def decide(
+        self, decision: Callable[[Memory, list[Any]], Any], rows: Sequence[Row] = (), *, typed: bool = False
+    ) -> None:
         """Take the rows away at once, so that the next key acts on the next row without waiting.
 
         A flow that opens a dialog passes the `rows` that it began with: a reload may have moved the cursor.
         """
         groups, gone = self.by_project(rows), {row.key for row in rows or self.list.chosen()}
         self.hidden |= gone
-        self.list.show([row for row in self.list.rows if row.key not in gone])
+        self.expecting = False
+        left, cursor = after_deciding(self.list.rows, self.list.cursor, gone)
+        self.list.show(left)
+        self.list.select(cursor)
+        if not typed:  # a quit must not overtake words that may yet fail to save
+            self.jobs.release_keys()
         try:
             for project, items in groups.items():
                 await self.desk.change(project, partial(_with, decision, items))
@@ -59,7 +101,10 @@ class ReviewingPane(ListPane):
         await self.decide(lambda memory, revisions: memory.notes.revert(revisions))
 
     def applies(self, action: str) -> bool:
-        return bool(self.chosen(Revision)) if action in ("keep", "revert") else super().applies(action)
+        if action in ("keep", "revert"):
+            return bool(self.chosen(Revision))
+        on_stop = self.list.current is not None and self.list.current.key == STOP
+        return not (on_stop and action in ("mark", "copy")) and super().applies(action)
 
 
 def _with(decision: Callable[[Memory, list[Any]], Any], items: list[Any], memory: Memory) -> Any:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
@@ -13,13 +12,15 @@ from memtui.memory import Memory
 from memtui.text.control import one_line
 from memtui.text.words import fold
 from memtui.trajectories.model import Episode, Step
+from memtui.tui.drafts import until_saved
 from memtui.tui.jobs import CHANGES, flow
 from memtui.tui.keys import key
+from memtui.tui.panes.episode_filters import FILTERS
 from memtui.tui.panes.listing import ListPane
 from memtui.tui.places import Place
 from memtui.tui.views import blocks as b
 from memtui.tui.views.code import highlighted
-from memtui.tui.views.steps import AGENTS, CHAPTER, Turn, episode_row, story
+from memtui.tui.views.steps import CHAPTER, Turn, episode_row, story
 from memtui.tui.widgets.dialogs import Ask, Pick, View, options
 from memtui.tui.widgets.editor import Editor
 from memtui.tui.widgets.reader import Block, Reader
@@ -28,34 +29,18 @@ from memtui.tui.widgets.rows import Row
 if TYPE_CHECKING:
     from memtui.tui.desk import Desk
 
-Test = Callable[[Episode], bool]
 FIRST_ROWS = 100
-
-
-def _within(days: int) -> Test:
-    return lambda episode: (episode.time or 0) >= time.time() - days * 86_400
-
-
-def _ended(result: str) -> Test:
-    return lambda episode: episode.outcome.result == result
-
-
-def _by(agent: str) -> Test:
-    return lambda episode: episode.agent == agent
-
-
-# One choice from each group applies at a time.
-FILTERS: dict[str, dict[str, Test]] = {
-    "outcome": {result: _ended(result) for result in ("success", "failure", "unknown")},
-    "agent": {name: _by(agent) for agent, name in AGENTS.items()},
-    "date": {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
-}
 MARKS = [
     ("success", "✓ success", ""),
     ("failure", "✗ failure", ""),
     ("unknown", "· unknown", ""),
     ("judge", "take my mark back", "the judge decides"),
 ]
+
+
+class Opened(NamedTuple):
+    steps: Sequence[Step]  # parsed on demand, so going through all of them is for a worker
+    troubled: bool
 
 
 class TrajectoriesPane(ListPane):
@@ -90,7 +75,7 @@ class TrajectoriesPane(ListPane):
     @property
     def steps(self) -> Sequence[Step]:
         """Of the current episode, once its page has loaded."""
-        return (self.page.data or ()) if self.list.current and self.page_key == self.list.current.key else ()
+        return self.page.data.steps if self.page_is_current and self.page.data else ()
 
     @property
     def step(self) -> Step | None:
@@ -122,19 +107,20 @@ class TrajectoriesPane(ListPane):
         return place._replace(id=episode.id, project=episode.project)
 
     def describe(self, memory: Memory, item: Episode) -> b.Page:
-        steps = memory.trajectories.steps(item)
+        steps = memory.trajectories.lazy_steps(item)
+        troubled = bool(item.errors) or any(map(_is_trouble, steps[:CHAPTER]))
         blocks = story(item, steps, self.unfolded.get(item.id, ()), self.bookmarks.get(item.id, 1))
         where = b.dotted([memory.project.name, item.id])
-        return b.Page(item.task or "(no request)", blocks, where, item.task, steps)
+        return b.Page(item.task or "(no request)", blocks, where, item.task, Opened(steps, troubled))
 
     def when_empty(self, memory: Memory) -> list[Block]:
         return b.advice(
-            f"No trajectories in {memory.project.name} yet.",
-            "Logs appear here once Claude Code, Codex or OpenClaw has worked in it. memtui looked in:",
-            "\n".join(map(str, memory.upkeep.looked_in())),
+            f"No trajectories in {'any project' if memory.scope.everything else memory.project.name} yet.",
+            "Logs appear here once Claude Code, Codex or OpenClaw has worked in it.",
             ("p", "switch to another project, or to all of them"),
             ("ctrl+r", "sync again"),
             ("ctrl+t", "open the demo"),
+            b.looked_in(memory.upkeep.looked_in()),
         )
 
     def applies(self, action: str) -> bool:
@@ -146,9 +132,7 @@ class TrajectoriesPane(ListPane):
         if action in ("find", "next_match"):
             return reading and bool(self.steps) and (action == "find" or bool(self.finding))
         if action == "next_error":
-            return bool(self.steps) and (
-                bool(self.list.item.errors) or any(map(_is_trouble, self.steps[:CHAPTER]))
-            )
+            return bool(self.steps) and self.page.data.troubled
         if action in ("filter", "filter_by"):
             return bool(self.rows) and not reading
         return super().applies(action)
@@ -189,31 +173,39 @@ class TrajectoriesPane(ListPane):
             blocks = story(episode, self.steps, self._unfolded(), self.bookmarks[episode.id])
             self.reader.show(blocks, keep_place=True, at=at)
 
-    def _jump(self, wanted: Callable[[Step], bool]) -> bool:
+    async def _jump(self, wanted: Callable[[Step], bool], if_none: str) -> None:
         """Unfold and select the next step that is wanted, going round at the end."""
-        here = self.reader.position if self.step else 0
-        numbers = [number for number, step in enumerate(self.steps, 1) if wanted(step)]
-        if numbers:
+        here, steps, episode = self.reader.position if self.step else 0, self.steps, self.page_key
+        numbers = await self.jobs.run("raw", lambda: [n for n, step in enumerate(steps, 1) if wanted(step)])
+        if not numbers:
+            self.desk.say(if_none, warn=True)
+        elif self.page_is_current and self.page_key == episode:
             number = next((number for number in numbers if number > here), numbers[0])
             self._unfolded().add(number)
             self.take_focus(self.reader)
             self._redraw(number)
-        return bool(numbers)
 
-    def action_next_error(self) -> None:
-        self._jump(_is_trouble)
-
-    def action_next_match(self) -> None:
+    async def _next_match(self) -> None:
         words = fold(self.finding)
-        if not self._jump(lambda step: words in fold(f"{step.text}\n{step.output}\n{step.diff}")):
-            self.desk.say(f"“{self.finding}” is not in this episode.", warn=True)
+        await self._jump(
+            lambda step: words in fold(f"{step.text}\n{step.output}\n{step.diff}"),
+            f"“{self.finding}” is not in this episode.",
+        )
+
+    @flow
+    async def action_next_error(self) -> None:
+        await self._jump(_is_trouble, "This episode has no error or correction.")
+
+    @flow
+    async def action_next_match(self) -> None:
+        await self._next_match()
 
     @flow
     async def action_find(self) -> None:
         if words := await Ask("Find in this episode", self.finding).ask(self.app):
             self.highlight(words)
             self.finding = words
-            self.action_next_match()
+            await self._next_match()
 
     def action_unfold_all(self) -> None:
         every = set(range(1, len(self.steps) + 1))
@@ -270,18 +262,19 @@ class TrajectoriesPane(ListPane):
     @flow
     async def action_propose(self) -> None:
         episode, step, number = self.list.item, self.step, self.reader.position
-        draft = one_line(step.text, 400) if step else ""
-        if text := await Editor("Word the lesson; it will wait in the queue", draft, short=True).ask(
-            self.app
-        ):
-            await self.jobs.run(
-                CHANGES,
-                lambda: self.memory.at(episode.project).queue.propose(
-                    text, by="human", episode=episode.id, step=number
-                ),
-            )
+        memory = self.memory
+
+        def propose(text: str) -> None:
+            memory.at(episode.project).queue.propose(text, by="human", episode=episode.id, step=number)
+
+        async def save(text: str) -> None:
+            await self.jobs.run(CHANGES, propose, text)
             self.desk.say("Added to the queue. Press 4 to approve or reject it.")
             self.desk.reload()
+
+        editor = partial(Editor, "Word the lesson; it will wait in the queue", short=True)
+        if text := await editor(one_line(step.text, 400) if step else "").ask(self.app):
+            await until_saved(self.desk, text, save, partial(editor, unsaved=True))
 
     def action_copy(self) -> None:
         step = self.step if self.desk.focused is self.reader else None

@@ -95,10 +95,14 @@ def advice(headline: str, *steps: str | tuple[str, str]) -> list[Block]:
     blocks = [BLANK, paragraph(headline, "bold"), BLANK]
     for step in steps:
         if isinstance(step, str):
-            blocks += [paragraph(step, "muted"), BLANK]
+            blocks += [*[BLANK] * (blocks[-1] is not BLANK), paragraph(step, "muted"), BLANK]
         else:
             blocks.append(Block(words(step[1]), lead=Text.assemble((f"{step[0]:>7}  ", "key"))))
     return blocks
+
+
+def looked_in(places: Iterable[object]) -> str:
+    return "\n".join(["memtui looked in:", *dict.fromkeys(map(str, places))])
 
 
 def dotted(parts: Iterable[object]) -> str:

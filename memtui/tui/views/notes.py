@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from rich.text import Text
 
 from memtui.notes.daily import DailyLog
@@ -143,9 +141,9 @@ def finding_page(project: str, finding: Finding, fix: Plan | None) -> b.Page:
     return b.Page(finding.rule, [*blocks, b.BLANK, *b.diff(fix.diff if fix else "")], "", finding.message)
 
 
-def plan_blocks(plan: Plan, extra: Sequence[Block] = ()) -> list[Block]:
+def plan_blocks(plan: Plan) -> list[Block]:
     """What a change would do, for a confirmation."""
-    blocks = [*extra, *(b.warning(warning) for warning in plan.warnings)]
+    blocks = [b.warning(warning) for warning in plan.warnings]
     if plan.budget_after and plan.budget_after != plan.budget_before:
         blocks.append(b.field("Index", f"then {plan.budget_after}"))
     return [*blocks, b.field("Touches", counted(len(plan.edits), "file")), b.BLANK, *b.diff(plan.diff)]

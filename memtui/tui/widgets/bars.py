@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
+from textual.binding import ActiveBinding, Binding
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
@@ -80,12 +81,18 @@ class KeyBar(Bar):
         parts: dict[str, Part] = {}
         typing = isinstance(self.screen.focused, Input | TextArea)
         actives = self.screen.active_bindings.values()
-        for active in sorted(actives, key=lambda a: (a.node is self.screen, a.binding.action in self.USUAL)):
+        for active in sorted(actives, key=self._rank):
             binding = active.binding
             if binding.show and active.enabled and not (typing and binding.key == "slash"):
                 parts.setdefault(binding.action, key_part(binding.key, binding.description, binding.key))
         always = [parts.pop(action) for action in self.ALWAYS if action in parts]
         self.show(list(parts.values()), always)
+
+    def _rank(self, active: ActiveBinding) -> tuple[bool, bool, int]:
+        """As declared: Textual moves an action up to the first one that shares its key."""
+        declared = [b.action for b in type(active.node).BINDINGS if isinstance(b, Binding)]
+        action = active.binding.action
+        return active.node is self.screen, action in self.USUAL, [*declared, action].index(action)
 
     def press(self, action: str) -> None:
         """A footer's part names a key, which finds its own way to the focused widget."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -54,7 +53,7 @@ class Dialog(ModalScreen[Answer | None]):
         super().__init__(classes=classes)
         self.content = content
         self.box = Vertical(*content, KeyBar(), id="dialog")
-        self.ready = asyncio.Event()
+        self.ready = False
         titled(self.box, title)
 
     def compose(self) -> ComposeResult:
@@ -62,7 +61,7 @@ class Dialog(ModalScreen[Answer | None]):
 
     def on_mount(self) -> None:
         self.set_focus(self.content[0])
-        self.ready.set()
+        self.ready = True
 
     async def ask(self, app: App[Any]) -> Answer | None:
         return await app.push_screen_wait(self)
@@ -72,8 +71,13 @@ class Dialog(ModalScreen[Answer | None]):
         if self.is_active:
             self.dismiss(value)
 
+    def may_close(self) -> bool:
+        """Asked before Esc or Ctrl+C throws the dialog away."""
+        return True
+
     def action_cancel(self) -> None:
-        self.answer(None)
+        if self.may_close():
+            self.answer(None)
 
 
 class View(Dialog[Any]):
@@ -117,8 +121,7 @@ class Ask(Dialog[str]):
         super().__init__(title, self.input, classes="small")
 
     def action_submit(self) -> None:
-        # After whatever was typed ahead of Enter.
-        self.input.call_later(lambda: self.app.call_later(self.answer, self.input.value.strip()))
+        self.answer(self.input.value.strip())
 
 
 class Pick(Dialog[Any]):
@@ -137,22 +140,33 @@ class Pick(Dialog[Any]):
     ) -> None:
         self.input, self.list, self.rows = Input(placeholder=placeholder), RowList(), rows
         self.list.can_focus, self.list.always_lit = False, True
+        self.listed: str | None = None  # the query that the rows on screen answer
         super().__init__(title, self.input, self.list, classes=size)
 
     def on_mount(self) -> None:
         self.narrow("")
 
     def narrow(self, query: str) -> None:
+        self.listed = query
         self.list.show(matching(self.rows, query), empty="Nothing matches.", from_top=True)
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self.narrow(event.value)
+    async def catch_up(self) -> None:
+        """A key typed right after the query is meant for that query's rows."""
+        self.narrow(self.input.value)
 
-    def action_move(self, by: int) -> None:
+    def on_input_changed(self) -> None:
+        if self.listed != self.input.value:
+            self.narrow(self.input.value)
+
+    async def action_move(self, by: int) -> None:
+        if self.listed != self.input.value:
+            await self.catch_up()
         self.list.action_move(by)
 
-    def action_submit(self) -> None:
-        self.input.call_later(self.call_later, self.on_row_list_chosen)
+    async def action_submit(self) -> None:
+        await self.action_move(0)
+        if self.list.current:
+            self.answer(self.list.item)
 
     def on_row_list_chosen(self) -> None:
         if self.list.current:

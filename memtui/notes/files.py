@@ -76,11 +76,6 @@ def scan(project: Project) -> Scan:
     return result
 
 
-def note_files(project: Project) -> list[Found]:
-    """The files that are one note each: no index, rules or daily logs."""
-    return scan(project).notes
-
-
 def walk(folder: Path, under: str = "", *, deep: bool = True) -> tuple[list[Found], list[Problem]]:
     """The Markdown files in `folder / under`, by name. Hidden files and folders are left out."""
     found: list[Found] = []

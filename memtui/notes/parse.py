@@ -4,34 +4,14 @@ from __future__ import annotations
 
 import re
 
-from memtui.errors import BadInput
 from memtui.notes import entries, files, front
-from memtui.notes.files import MAX_NOTE_BYTES, Found
-from memtui.notes.markdown import bare_lines, composed, heading
+from memtui.notes.files import Found
+from memtui.notes.markdown import heading
 from memtui.notes.model import Note
-from memtui.projects import Project
-from memtui.text.control import one_line, plain
+from memtui.text.control import one_line
 
 _NAME_LENGTH = 80
 _DESCRIPTION_LENGTH = 300
-
-
-def quick_notes(project: Project) -> list[Note]:
-    """Every readable note, for a process in a hurry: no links, no YAML check, and NOT redacted."""
-    scan = files.scan(project)
-    listed = scan.index if project.kind == "openclaw" else None
-    notes: list[Note] = []
-    for item in [listed, *scan.notes] if listed else scan.notes:
-        try:
-            lines = bare_lines(files.read_text(item.path, MAX_NOTE_BYTES))
-        except (OSError, BadInput):
-            continue
-        safe = composed(plain("\n".join(lines))).split("\n")
-        if item is listed:
-            notes += [entry_note(item, safe, entry) for entry in entries.find_entries(item.file, lines)]
-        else:
-            notes.append(file_note(item, safe, front.parse(safe)))
-    return notes
 
 
 def file_note(item: Found, lines: list[str], head: front.Front) -> Note:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from memtui.store import state
 from memtui.store.database import Database
 from memtui.store.trajectories import among
 
-_REVISION = "episodes.revision"
 _ONE = "trajectory = ? AND line = ? AND block = ?"
 
 # A trajectory's key, and the line and block of the episode's first step.
@@ -38,12 +36,12 @@ class Stored(NamedTuple):
 
 
 _INSERT = (
-    f"INSERT INTO episodes (trajectory, revision, {', '.join(Stored._fields[:-1])})"
-    f" VALUES ({', '.join('?' * (len(Stored._fields) + 1))})"
+    f"INSERT INTO episodes (trajectory, {', '.join(Stored._fields[:-1])})"
+    f" VALUES ({', '.join('?' * len(Stored._fields))})"
 )
 
 
-def replace(db: Database, key: int, episodes: Sequence[Stored], revision: int, from_line: int = 0) -> int:
+def replace(db: Database, key: int, episodes: Sequence[Stored], from_line: int = 0) -> int:
     """Make these a trajectory's episodes from `from_line` on. Returns how many are new or changed."""
     with db.transaction():
         rows = db.rows(
@@ -57,20 +55,9 @@ def replace(db: Database, key: int, episodes: Sequence[Stored], revision: int, f
         db.run_many("INSERT OR IGNORE INTO unindexed VALUES (?, ?, ?)", places)
         fresh = [episode for episode in episodes if (episode.line, episode.block, episode.digest) in changed]
         for episode in fresh:
-            row = db.run(_INSERT, (key, revision, *episode[:-1]))
+            row = db.run(_INSERT, (key, *episode[:-1]))
             db.run("INSERT INTO steps VALUES (?, ?)", (row, episode.data))
         return len(fresh)
-
-
-def next_revision(db: Database) -> int:
-    """Call it inside the transaction that uses the number."""
-    number = revision(db) + 1
-    state.put(db, _REVISION, number)
-    return number
-
-
-def revision(db: Database) -> int:
-    return int(state.get(db, _REVISION, 0))
 
 
 def distrust(db: Database) -> None:
@@ -109,14 +96,6 @@ def holding(db: Database, place: Place) -> Any:
     )
 
 
-def changed(db: Database, keys: Sequence[str] | None, after: int, up_to: int) -> list[Any]:
-    where, values = among("+project", keys)
-    return db.rows(
-        f"SELECT * FROM judged_episodes WHERE revision > ? AND revision <= ? AND {where} ORDER BY +time, key",
-        (after, up_to, *values),
-    )
-
-
 def packed_steps(db: Database, project: str, trajectory: str, line: int, block: int) -> bytes | None:
     row = db.row(
         "SELECT data FROM trajectories t JOIN episodes e ON e.trajectory = t.key"
@@ -136,7 +115,6 @@ def mark(db: Database, place: Place, judge: str, result: str | None, reason: str
                 f" FROM episodes WHERE {_ONE}",
                 (judge, result, reason, *place),
             )
-        db.run(f"UPDATE episodes SET revision = ? WHERE {_ONE}", (next_revision(db), *place))
 
 
 def unindexed(db: Database, limit: int) -> list[Any]:

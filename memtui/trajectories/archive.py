@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from memtui.errors import MemtuiError
-from memtui.store import chunks, forgetting, projects, trajectories
+from memtui.store import atomic, chunks, forgetting, projects, trajectories
 from memtui.store.chunks import Chunk, Piece
 from memtui.store.database import Database, make_private_dir
 from memtui.store.trajectories import Label
@@ -161,7 +161,8 @@ class ArchiveWriter:
         self._pack, self._size = (last, size) if usable else (last + 1, 0)
         stream = open(packs.pack_file(self._folder, self._pack), "ab", opener=_private)  # noqa: SIM115
         if not usable:
-            _sync_folders((self._folder, self._folder.parent))
+            for folder in (self._folder, self._folder.parent):
+                atomic.sync_folder(folder)
         return stream
 
     @contextmanager
@@ -177,14 +178,3 @@ class ArchiveWriter:
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
-
-
-def _sync_folders(folders: Iterable[os.PathLike[str]]) -> None:
-    """Make a new file's name durable. Windows cannot open a folder, and does not need to."""
-    for folder in folders:
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)

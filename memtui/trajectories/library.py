@@ -66,12 +66,6 @@ class Library:
         """Also from a step's id, or the id of a trajectory that has one episode."""
         return episode_from(self._episode_row(id, project))
 
-    def changed_since(self, revision: int) -> tuple[builtins.list[Episode], int]:
-        """Episodes added, grown or marked after `revision`, oldest first, and the revision that is now."""
-        now = episodes.revision(self._db)
-        rows = episodes.changed(self._db, self._scope.keys, revision, now)
-        return [episode_from(row) for row in rows], now
-
     def steps(self, episode: Episode) -> builtins.list[Step]:
         """Redacted and free of control characters, with the middle of long texts left out."""
         return steps_from(self._packed(episode))

@@ -83,8 +83,3 @@ class Episode(NamedTuple):
     files_read: tuple[str, ...] = ()
     files_edited: tuple[str, ...] = ()
     delegated: bool = False  # a subagent's work
-
-
-def trajectory_of(step_id: str) -> str:
-    """The trajectory in a step's or an episode's id."""
-    return step_id.rpartition(":")[0]

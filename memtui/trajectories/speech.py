@@ -25,7 +25,7 @@ def is_correction(text: str) -> bool:
 
 
 def is_praise(text: str) -> bool:
-    """Whether it says, without reservation, that the work was good. All praise is approval."""
+    """Whether it says, without reservation, that the work was good."""
     words = _words(text)
     return _starts(phrases.PRAISE, words) and not _has(phrases.RESERVATION, words) and not is_correction(text)
 
@@ -40,15 +40,6 @@ def is_only_courtesy(text: str) -> bool:
 def asks_to_undo(text: str) -> bool:
     """Whether it asks for the work to be taken back, and for nothing in its place."""
     return length(text) <= _SHORT_WORDS // 2 and _has(phrases.UNDO, _past(r"no\b|아니야?", _words(text)))
-
-
-def is_approval(text: str) -> bool:
-    """Whether it praises the work or lets it go on: "thanks", "yes", "ship it"."""
-    if is_praise(text):
-        return True
-    opening = _opening(text)
-    assents = _starts(phrases.ASSENT, _words(text)) or (_starts(phrases.ASSENT, opening) and not _words(text))
-    return assents and not _has(phrases.RESERVATION, opening) and not is_correction(text)
 
 
 def is_wrap_up(text: str) -> bool:

@@ -41,12 +41,9 @@ def store(db: Database, harvest: Harvest, ledger: Ledger) -> None:
     if not harvest.derived:
         return
     with db.transaction():
-        revision = episodes.next_revision(db)
         for each in harvest.derived:
             ledger.add_problems(each.problems)
-            ledger.counts["episodes"] += episodes.replace(
-                db, each.key, each.episodes, revision, each.from_line
-            )
+            ledger.counts["episodes"] += episodes.replace(db, each.key, each.episodes, each.from_line)
             # More of the log may have been copied while it was being read.
             state = each.state if chunks.count(db, each.key) == each.chunks else UNREAD
             trajectories.set_tally(db, each.key, each.tally, state)

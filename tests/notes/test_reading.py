@@ -10,7 +10,6 @@ import pytest
 from memtui import Memory
 from memtui.errors import BadInput, NotFound, ReadOnly
 from memtui.notes.files import MAX_NOTE_BYTES
-from memtui.notes.parse import quick_notes
 from tests.notes.samples import FORMS, SECRET, SHOP, note, write
 
 
@@ -257,11 +256,10 @@ def test_codex_memories_are_browsed_and_never_written(memory, folders, opened):
                 each.notes.plan_prune("memory_summary")
 
 
-def test_the_quick_reading_agrees_and_loads_no_yaml(memory, folder):
-    assert [n[:6] for n in quick_notes(memory.project)] == [n[:6] for n in memory.notes.list()]
+def test_observing_and_curating_load_no_yaml(memory, folder):
     script = (
-        "import sys; from memtui import Memory; from memtui.notes.parse import quick_notes;"
-        "assert quick_notes(Memory().project); Memory().notes.observe(); assert 'yaml' not in sys.modules"
+        "import sys; from memtui import Memory; memory = Memory(); memory.notes.observe();"
+        "assert memory.curate('deploy on Friday').sources; assert 'yaml' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -101,14 +101,6 @@ def test_claudes_verdict_lapses_when_the_episode_goes_on(memory, folders):
     assert memory.trajectories.episode(id).outcome.by == "judge"
 
 
-def test_changed_since_gives_what_is_new_or_marked(memory, library):
-    episodes, revision = library.changed_since(0)
-    assert episodes == library.episodes()[::-1]
-    assert library.changed_since(revision) == ([], revision)
-    marked = library.mark(episodes[0].id, "failure")
-    assert library.changed_since(revision)[0] == [marked]
-
-
 def test_lazy_steps_are_the_same_steps(library):
     episode = library.episodes()[0]
     steps, lazy = library.steps(episode), library.lazy_steps(episode)

@@ -40,17 +40,17 @@ TASKS = [
 
 @pytest.mark.parametrize("text", APPROVALS)
 def test_approvals(text):
-    assert speech.is_approval(text) and speech.is_follow_up(text) and not speech.is_correction(text)
+    assert speech.is_follow_up(text) and not speech.is_correction(text)
 
 
 @pytest.mark.parametrize("text", [*CORRECTIONS, unicodedata.normalize("NFD", "아니, 그거 말고")])
 def test_corrections(text):
-    assert speech.is_correction(text) and speech.is_follow_up(text) and not speech.is_approval(text)
+    assert speech.is_correction(text) and speech.is_follow_up(text) and not speech.is_praise(text)
 
 
 @pytest.mark.parametrize("text", TASKS)
 def test_tasks_are_no_reaction(text):
-    assert not (speech.is_correction(text) or speech.is_approval(text) or speech.is_follow_up(text))
+    assert not (speech.is_correction(text) or speech.is_praise(text) or speech.is_follow_up(text))
 
 
 @pytest.mark.parametrize(

@@ -29,11 +29,11 @@ def test_export_outlives_the_original(memory, folders):
 def test_a_second_sync_writes_nothing(memory, folders):
     path = session(folders).write(folders.claude)
     memory.sync()
-    before = snapshot(folders.home / "archive"), memory.trajectories.changed_since(0)
+    before = snapshot(folders.home / "archive"), memory.trajectories.episodes()
     path.touch()
     assert not memory.sync().changed
     assert not memory.sync([path]).changed
-    assert (snapshot(folders.home / "archive"), memory.trajectories.changed_since(0)) == before
+    assert (snapshot(folders.home / "archive"), memory.trajectories.episodes()) == before
 
 
 def test_a_growing_log_is_stored_once_and_keeps_its_ids(memory, folders):

@@ -77,7 +77,6 @@ CREATE TABLE episodes (
     trajectory   INTEGER NOT NULL REFERENCES trajectories (key) ON DELETE CASCADE,
     line         INTEGER NOT NULL,
     block        INTEGER NOT NULL,
-    revision     INTEGER NOT NULL,
     digest       INTEGER NOT NULL,
     time         REAL,
     steps        INTEGER NOT NULL,
@@ -96,7 +95,6 @@ CREATE TABLE episodes (
     UNIQUE (trajectory, line, block)
 );
 CREATE INDEX episodes_by_time ON episodes (time);
-CREATE INDEX episodes_by_revision ON episodes (revision);
 
 -- An episode's steps: redacted, capped, and compressed together.
 CREATE TABLE steps (
@@ -119,7 +117,7 @@ CREATE TABLE marks (
 
 -- Episodes with the outcome that counts: a human's, else a reward, else Claude's, else the judge's.
 CREATE VIEW judged_episodes AS
-SELECT e.key, e.trajectory, e.line, e.block, e.revision, e.time, e.steps, e.errors, e.tokens, e.task,
+SELECT e.key, e.trajectory, e.line, e.block, e.time, e.steps, e.errors, e.tokens, e.task,
        e.files_read, e.files_edited, t.id AS trajectory_id, t.project, t.agent, t.session, t.subagent,
        coalesce(h.result, c.result, e.result) AS result,
        coalesce(h.reason, c.reason, e.reason) AS reason,

@@ -84,6 +84,19 @@ class Memory:
     def settings(self) -> Settings:
         return self.scope.settings
 
+    @property
+    def everything(self) -> bool:
+        """Whether every project is read."""
+        return self.scope.everything
+
+    @property
+    def read_only(self) -> bool:
+        return self.scope.read_only
+
+    def require_writable(self) -> None:
+        """Raise `ReadOnly` now, before work is done that could not be kept."""
+        self.scope.db.require_writable()
+
     def at(self, project: Project | str) -> Memory:
         """The memory of one project alone, given as a project or its key."""
         found = self.scope.project_for(project) if isinstance(project, str) else project
@@ -132,7 +145,7 @@ class Memory:
     ) -> Payload:
         """Write a payload for `task`. Unless it is a preview, it is logged as handed over."""
         payload = self.curator.curate(task, budget, curator=curator, retriever=retriever, on_text=on_text)
-        if not preview and payload.sources and not self.scope.read_only:
+        if not preview and payload.sources and not self.read_only:
             self.handovers.log(payload)
         return payload
 
@@ -142,6 +155,12 @@ class Memory:
 
         diary = [hit for memory in self.each() for hit in memory.diary.searchable()]
         return self.scope.part(Finder).search(query, limit, also=diary)
+
+    def search_problem(self) -> Problem | None:
+        """Why episodes are missing from searches and payloads, if they are."""
+        from memtui.search.index import SearchIndex
+
+        return self.scope.part(SearchIndex).problem()
 
     def dream(self, day: date | None = None) -> DiaryEntry:
         """Dream this project once, as of `day`. It fills the queue and changes no user file."""
@@ -164,7 +183,7 @@ class Memory:
         return state.get(self.scope.db, f"preference.{name}", default)
 
     def set_preference(self, name: str, value: object) -> None:
-        if not self.scope.read_only:
+        if not self.read_only:
             state.put(self.scope.db, f"preference.{name}", value)
 
     @property

@@ -58,7 +58,7 @@ def curate(
         say_json(payload)
     else:
         say(payload.text)
-        _describe(payload, logged=not preview and not memory.scope.read_only)
+        _describe(payload, logged=not preview and not memory.read_only)
     if payload.notice and payload.notice not in payload.text:
         tell(payload.notice)
     _hint_at_sync(memory)

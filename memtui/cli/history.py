@@ -34,7 +34,7 @@ def history(change: int | None, diff: bool, limit: int | None, as_json: bool) ->
             say(f"Change {found.id}, {local_minute(found.time)}, {found.state}: {found.summary}")
             say(found.diff)
     else:
-        named = memory.scope.everything
+        named = memory.everything
         rows = [(c.id, local_minute(c.time), c.state, f"{p.name}: " * named + c.summary) for p, c in listed]
         say_table(("ID", "WHEN", "STATE", "CHANGE"), rows)
         tell("`memtui history ID` shows a diff, and `memtui undo` takes back the latest.")

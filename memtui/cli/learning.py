@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import click
 
 from memtui.cli.common import command, json_option, open_memory
-from memtui.cli.output import say, say_json, say_table
-from memtui.curator.learning import TASKS_NEEDED, TASKS_REPLAYED, Evaluation, Progress, Training
+from memtui.cli.output import progress_bar, say, say_json, say_table
+from memtui.curator.learning import TASKS_NEEDED, TASKS_REPLAYED, Evaluation, Training
 from memtui.curator.weights import DEFAULT_WEIGHTS
 from memtui.text.control import counted
 
@@ -34,7 +30,7 @@ def evaluate(limit: int, as_json: bool) -> None:
     Each past task gets the offline payload that it could have got then, from other sessions only. It
     scores when it names files and commands that the task went on to use.
     """
-    with _progress() as progress:
+    with progress_bar("Replaying") as progress:
         found = open_memory().learning.evaluate(limit, progress)
     if as_json:
         say_json(found)
@@ -57,20 +53,20 @@ def train(reset: bool, limit: int, as_json: bool) -> None:
     memory = open_memory()
     reports: list[object] = []
     for each in memory.each():
-        prefix = f"{each.project.key}: " if memory.scope.everything else ""
+        prefix = f"{each.project.key}: " if memory.everything else ""
         if reset:
             had = each.learning.reset()
             reports.append({"project": each.project.key, "reset": had, "weights": DEFAULT_WEIGHTS})
             said = "Back to the default weights." if had else "The default weights are in use already."
         else:
-            with _progress() as progress:
+            with progress_bar("Replaying") as progress:
                 training = each.learning.train(limit, progress)
             reports.append(training)
             said = _describe(training)
         if not as_json:
             say(prefix + said)
     if as_json:
-        say_json(reports if memory.scope.everything else reports[0])
+        say_json(reports if memory.everything else reports[0])
 
 
 def _say_evaluation(found: Evaluation) -> None:
@@ -107,16 +103,3 @@ def _describe(training: Training) -> str:
         lines.append("Weights: " + ", ".join(f"{name} {value:g}" for name, value in training.weights.items()))
         lines.append("`memtui train --reset` goes back to the defaults.")
     return "\n".join(lines)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Replaying", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -79,11 +79,7 @@ def _list_notes(memory: Memory, as_json: bool) -> None:
     if as_json:
         say_json([_as_json(each, note) for each, note in listed])
     elif not listed:
-        tell(
-            "No notes in any project."
-            if memory.scope.everything
-            else f"No notes in {memory.project.memory_dir}."
-        )
+        tell("No notes in any project." if memory.everything else f"No notes in {memory.project.memory_dir}.")
     else:
         rows = [
             (_place(memory, each, note.id), _kind(note), note.description or note.name)
@@ -91,7 +87,7 @@ def _list_notes(memory: Memory, as_json: bool) -> None:
         ]
         say_table(("NOTE", "TYPE", "DESCRIPTION"), rows)
         index = memory.notes.index()
-        if index.exists and not memory.scope.everything:
+        if index.exists and not memory.everything:
             cut = f"; cut at line {index.budget.cut}" if index.budget.cut else ""
             tell(f"{counted(len(listed), 'note')}. {index.file}: {index.budget}{cut}.")
 
@@ -108,7 +104,7 @@ def _list_others(memory: Memory, as_json: bool) -> None:
     if as_json:
         say_json(list(found.values()))
     elif found:
-        shown = "path" if memory.scope.everything else "file"
+        shown = "path" if memory.everything else "file"
         say_table(("FILE", "KIND"), [(row[shown], row["kind"]) for row in found.values()])
     else:
         tell("No rules, daily logs or other files.")
@@ -141,7 +137,7 @@ def _kind(note: Note) -> str:
 
 
 def _place(memory: Memory, each: Memory, file: str) -> str:
-    return f"{each.project.name}: {file}" if memory.scope.everything else file
+    return f"{each.project.name}: {file}" if memory.everything else file
 
 
 def _fix(memory: Memory) -> None:

@@ -6,7 +6,8 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TextIO
 
 from memtui.text.control import one_line, plain, well_formed
@@ -50,6 +51,22 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
             for cell, width in zip(row, widths, strict=True)
         )
         say("  ".join(fitted).rstrip())
+
+
+@contextmanager
+def progress_bar(label: str, *, of_bytes: bool = False) -> Iterator[Callable[[int, int], None] | None]:
+    """Something to tell how much of how much is done, or None when stderr is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    amount = progress.DownloadColumn() if of_bytes else progress.TaskProgressColumn()
+    columns = (label, progress.BarColumn(), amount, progress.TimeRemainingColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
 
 
 def _jsonable(value: object) -> object:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
+from rich.filesize import decimal
 
 from memtui.cli.common import command, json_option, open_memory
 from memtui.cli.output import say, say_json, say_table, tell, warn
@@ -72,8 +73,8 @@ def _list(memory: Memory, as_json: bool) -> None:
                 + (" (excluded)" if use.excluded else ""),
                 use.trajectories,
                 use.episodes,
-                _size(use.raw_bytes),
-                _size(use.disk_bytes),
+                decimal(use.raw_bytes),
+                decimal(use.disk_bytes),
                 local_minute(use.last_time)[:10],
             )
             for use in uses
@@ -118,12 +119,12 @@ def forget(
     """
     memory = open_memory()
     if not dry_run:
-        memory.scope.db.require_writable()
+        memory.require_writable()
     for id in ids:
         memory = holding(memory, id)
     days = None if older_than is None else _days(older_than)
     plan = memory.upkeep.plan_forget(ids, project=project, older_than=days)
-    going = f"{counted(len(plan.trajectories), 'trajectory', 'trajectories')} ({_size(plan.size)} of logs)"
+    going = f"{counted(len(plan.trajectories), 'trajectory', 'trajectories')} ({decimal(plan.size)} of logs)"
     if plan.trajectories and (dry_run or not yes):
         _describe(plan)
     if plan.trajectories and not dry_run:
@@ -178,10 +179,3 @@ def _days(age: str) -> float:
     if not (match := _AGE.fullmatch(age.strip())):
         raise BadInput(f"--older-than takes an age such as 90d, 12w, 6m or 1y, or a date, not {age!r}")
     return float(match[1]) * _DAYS["".join(filter(None, match.groups()[1:])).lower()]
-
-
-def _size(count: int) -> str:
-    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if count >= size:
-            return f"{count / size:,.1f} {unit}"
-    return f"{count} B"

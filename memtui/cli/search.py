@@ -7,7 +7,7 @@ import click
 from memtui.cli.common import command, json_option, open_memory
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.errors import BadInput
-from memtui.search.finder import Finder, Hit
+from memtui.search.finder import Hit
 from memtui.text.control import one_line
 
 
@@ -33,16 +33,16 @@ def search(query: tuple[str, ...], limit: int, as_json: bool) -> None:
         raise BadInput("the query is empty")
     memory = open_memory()
     hits = memory.search(text, limit)
-    if problem := memory.scope.part(Finder).problem():
+    if problem := memory.search_problem():
         warn(str(problem))
     if as_json:
         say_json(hits)
         return
     for hit in hits:
-        say(_heading(hit, memory.scope.everything))
+        say(_heading(hit, memory.everything))
         say(f"    {hit.snippet}")
     if not hits:
-        advice = "" if memory.scope.everything else " `--all` searches every project."
+        advice = "" if memory.everything else " `--all` searches every project."
         if not memory.upkeep.has_synced:
             advice = " No logs are imported yet: run `memtui sync`."
         tell(f"Nothing matches {one_line(text, 60)!r}.{advice}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,7 @@ from pathlib import Path
 import click
 
 from memtui.cli.common import command, json_option, open_memory
-from memtui.cli.output import say, say_json, tell, warn
+from memtui.cli.output import progress_bar, say, say_json, tell, warn
 from memtui.config import absolute
 from memtui.errors import BadInput, MemtuiError
 from memtui.memory import Memory
@@ -80,7 +79,7 @@ def _progress() -> Iterator[Progress]:
         def start() -> Progress | None:
             if threading.current_thread() is threading.main_thread():
                 stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
-            return stack.enter_context(_bar()) if sys.stderr.isatty() else None
+            return stack.enter_context(progress_bar("Syncing", of_bytes=True))
 
         def progress(done: int, total: int) -> None:
             if show := start():
@@ -90,14 +89,3 @@ def _progress() -> Iterator[Progress]:
                 raise KeyboardInterrupt
 
         yield progress
-
-
-@contextmanager
-def _bar() -> Iterator[Progress]:
-    from rich import progress
-    from rich.console import Console
-
-    columns = ("Syncing", progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("")
-        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

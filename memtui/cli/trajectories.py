@@ -33,8 +33,8 @@ def trajectories(as_json: bool) -> None:
         tell(_why_none(memory))
     else:
         columns = ["id", "when", "agent", "project", "prompts", "calls", "errors", "title"]
-        shown = [name for name in columns if name != "project" or memory.scope.everything]
-        names = {key: memory.scope.project_for(key).name for key in {each.project for each in found}}
+        shown = [name for name in columns if name != "project" or memory.everything]
+        names = {key: memory.at(key).project.name for key in {each.project for each in found}}
         rows = (
             (
                 t.id,

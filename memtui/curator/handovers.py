@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from memtui.scope import Scope
     from memtui.trajectories.model import Episode
 
+__all__ = ["GivenSource", "Handover", "Handovers"]
+
 LONGEST_TASK = 2_000
 
 

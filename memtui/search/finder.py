@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from memtui.errors import Problem
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
 from memtui.search.pages import Page, PageFile, Pages
@@ -69,10 +68,6 @@ _Ranked = tuple[_Merit, Hit]
 class Finder:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-
-    def problem(self) -> Problem | None:
-        """Why episodes are missing from the hits, if they are."""
-        return self._scope.part(SearchIndex).problem()
 
     def search(self, query: str, limit: int = 20, also: Sequence[Hit] = ()) -> list[Hit]:
         """Hits with every word, best first. Failing that, those where the last is unfinished, or with some.

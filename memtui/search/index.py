@@ -23,6 +23,8 @@ _ATTEMPTS = 3
 _NEXT_TO_TANTIVY = ("memtui.search.reader", "memtui.search.writer")
 
 Answer = TypeVar("Answer")
+_QUICKLY_MERGED = 1_000  # episodes
+_UNMERGED = "unmerged"
 
 
 class SearchIndex:
@@ -69,8 +71,12 @@ class SearchIndex:
         return None
 
     @contextmanager
-    def writer(self) -> Iterator[Writer]:
-        """Commits on the way out, unless an exception passes through."""
+    def writer(self, *, hurried: bool = False) -> Iterator[Writer]:
+        """Commits on the way out, unless an exception passes through.
+
+        About every eighth commit rewrites much of the index. When that would take long, a `hurried` writer
+        leaves it to `merge`.
+        """
         from memtui.search.writer import Writer
 
         self._scope.db.require_writable()
@@ -81,8 +87,19 @@ class SearchIndex:
             try:
                 yield writer
                 writer.commit()
+                if hurried and health.count_documents(self._parts[0]) > _QUICKLY_MERGED:
+                    writer.close(merge=False)
+                    (self.folder / _UNMERGED).touch(0o600)
             finally:
                 writer.close()
+
+    def merge(self) -> None:
+        """Do the merging that hurried writers left."""
+        if (self.folder / _UNMERGED).exists():
+            with self.writer() as writer:
+                # No trajectory has this key. It opens the index, and the commit starts the merges.
+                writer.remove(0)
+            (self.folder / _UNMERGED).unlink()
 
     def clear(self) -> None:
         """Start again with an empty index."""

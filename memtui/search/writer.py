@@ -85,8 +85,10 @@ class Writer:
             writer.commit()
             writer.garbage_collect_files()
 
-    def close(self) -> None:
-        """Drop what was not committed, and let go of tantivy's lock."""
+    def close(self, *, merge: bool = True) -> None:
+        """Drop what was not committed, and let go of tantivy's lock. Without `merge`, give up any merge."""
+        if not merge:
+            self._open.clear()
         while self._open:
             self._open.pop().wait_merging_threads()
 

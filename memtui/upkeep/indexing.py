@@ -22,8 +22,12 @@ def start_again(scope: Scope) -> None:
     scope.part(SearchIndex).clear()
 
 
+def _never() -> bool:
+    return False
+
+
 def catch_up(
-    scope: Scope, arriving: Iterable[Sequence[int]] = (), *, stopped: Callable[[], bool] = bool
+    scope: Scope, arriving: Iterable[Sequence[int]] = (), *, stopped: Callable[[], bool] = _never
 ) -> bool:
     """Index trajectories as their keys arrive, then whatever else is unindexed, until `stopped()`.
 
@@ -54,7 +58,7 @@ def _feed(scope: Scope, arriving: Iterator[Sequence[int]], stopped: Callable[[],
 def _commit(scope: Scope, batches: Iterator[list[Any]], stopped: Callable[[], bool]) -> None:
     """Take whole batches until there is enough for one commit."""
     done = []
-    with scope.part(SearchIndex).writer() as writer:
+    with scope.part(SearchIndex).writer(hurried=stopped is not _never) as writer:
         for batch in batches:
             for key, line, block, trajectory in batch:
                 # Always, since a kill may have come between the index's commit and the store's.

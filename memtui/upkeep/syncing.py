@@ -70,6 +70,7 @@ class Sync:
             meter.advance(meter.total)
         if meter.stop is not None:
             raise meter.stop
+        self._scope.part(SearchIndex).merge()
         pending.drop(left)
 
     def mend(self) -> None:

@@ -94,3 +94,14 @@ def test_a_log_that_a_stopped_hook_only_archived_is_read_by_the_next(memory, fol
         memory.upkeep.sync_log(session(folders).write(folders.claude), soon())
     memory.upkeep.sync_log(folders.user / "another.jsonl", soon())
     assert found(memory, "rounding")
+
+
+def test_hooks_leave_the_merging_of_a_large_index_to_the_next_sync(memory, folders, monkeypatch):
+    monkeypatch.setattr("memtui.search.index._QUICKLY_MERGED", 0)
+    log = session(folders)
+    for number in range(10):
+        assert memory.upkeep.sync_log(save(more(log, f"now write chapter {number} of it"), folders), soon())
+    assert (folders.home / "index" / "unmerged").exists()
+    memory.sync()
+    assert not (folders.home / "index" / "unmerged").exists()
+    assert len(found(memory, "chapter")) == 10

@@ -43,7 +43,8 @@ def findings(material: Material, focus: Focus, closeness: Sequence[float]) -> li
     ranked = sorted(edited, key=lambda file: -values[file])
     if material.failed:
         return [_listing(material, "In the failed try, edited", ranked, edited, 0.6 * values[ranked[0]])]
-    found, rest = [], []
+    found: list[Finding] = []
+    rest: list[str] = []
     for file in ranked:
         if len(found) + len(rest) < _OWN_LINES and (change := _what_changed(file, edited[file], focus)):
             text = f"Edited {named(material, file)}{change}"
@@ -58,7 +59,7 @@ def findings(material: Material, focus: Focus, closeness: Sequence[float]) -> li
 def undone(steps: Sequence[Step]) -> set[str]:
     """Files whose edits were all taken back, by the opposite edit or with git."""
     edits: dict[str, list[str]] = {}
-    restored = set()
+    restored: set[str] = set()
     for step in steps:
         if step.error or step.rejected:
             continue

@@ -7,6 +7,9 @@ import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        # Python could not even name a Korean folder or argument.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # The hook runs before every prompt and must always exit 0, so it goes around click.
     if (flags := _hook_flags(sys.argv[1:])) is not None:
         # It lives for a fraction of a second, and nearly all that it allocates is imports.

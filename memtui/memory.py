@@ -6,7 +6,7 @@ Parts are imported on first use, because the hook has a few dozen milliseconds a
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -58,7 +58,7 @@ class Memory:
         locations = locations or find_locations(home)
         settings, problems = load_settings(locations.config_file)
         db = Database(locations.home, read_only=read_only, patience=patience)
-        folder = None if dir is None else absolute(dir)
+        folder = absolute(dir) if dir else None
         project = current_project(db, locations, _working_dir(cwd), folder)
         self.config_problems: list[Problem] = problems
         self.scope = Scope(locations, settings, db, project, all)
@@ -116,10 +116,16 @@ class Memory:
         return other
 
     def sync(
-        self, paths: Sequence[PathLike] = (), *, rebuild: bool = False, progress: Progress | None = None
+        self,
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        rebuild: bool = False,
+        progress: Progress | None = None,
     ) -> SyncReport:
         """Import what is new, from the agents' folders or from `paths`."""
-        return self.upkeep.sync([Path(path) for path in paths], rebuild=rebuild, progress=progress)
+        # Going through a string's characters would import from "/".
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return self.upkeep.sync([Path(path) for path in given], rebuild=rebuild, progress=progress)
 
     def record(
         self,
@@ -162,11 +168,12 @@ class Memory:
 
         return self.scope.part(SearchIndex).problem()
 
-    def dream(self, day: date | None = None) -> DiaryEntry:
+    def dream(self, day: date | str | None = None) -> DiaryEntry:
         """Dream this project once, as of `day`. It fills the queue and changes no user file."""
         from memtui.dream.dreamer import Dreamer
+        from memtui.text.days import as_day
 
-        return self.scope.at(self.project).part(Dreamer).dream(day)
+        return self.scope.at(self.project).part(Dreamer).dream(None if day is None else as_day(day))
 
     def recover(self) -> list[str]:
         """Roll back a change to this project's notes that a killed process left half done, and say so."""

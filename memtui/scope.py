@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memtui.config import Locations, Settings
+from memtui.errors import BadInput
 from memtui.projects import (
     Project,
     is_excluded,
@@ -18,6 +19,7 @@ from memtui.projects import (
 )
 from memtui.store import projects as project_rows
 from memtui.store.database import Database
+from memtui.text.control import well_formed
 
 Part = TypeVar("Part")
 
@@ -96,12 +98,21 @@ def stored_projects(db: Database, locations: Locations) -> list[Project]:
 
 def current_project(db: Database, locations: Locations, cwd: Path, folder: Path | None) -> Project:
     """The project that holds `cwd`, or the one whose memory is in `folder`, after any merge."""
+    _require_text(locations.home)
     project = project_holding(cwd, locations)
     if folder is not None:
         project = project_of_folder(folder, locations, [project, *stored_projects(db, locations)])
+    _require_text(project.root, project.memory_dir)
     key = project_rows.resolve(db, project.key)
     if key == project.key:
         return project
     if folder is not None:
         return project._replace(key=key)
     return project_rows.known(db).get(key) or project_at(key, locations)
+
+
+def _require_text(*folders: Path) -> None:
+    """Neither SQLite nor the search index takes a name with undecodable bytes."""
+    for name in map(str, folders):
+        if well_formed(name) != name:
+            raise BadInput(f"{well_formed(name)}: the path is not valid UTF-8; rename the folder to use it")

@@ -124,7 +124,10 @@ class Folder:
         return path if any(os.path.exists(root / path) for root in roots) else None
 
     def _matching(self, wanted: str) -> list[str]:
-        if os.path.isabs(wanted):
+        # A path from the shell's completion starts at the current folder. One in the memory folder wins.
+        if os.path.isabs(wanted) or (
+            os.path.isfile(wanted) and not self.resolver.at(target_path("", wanted))
+        ):
             inside, base = Path(os.path.realpath(os.path.dirname(wanted))), os.path.basename(wanted)
             root = os.path.realpath(self.project.memory_dir)
             wanted = (inside / base).relative_to(root).as_posix() if inside.is_relative_to(root) else wanted

@@ -110,6 +110,11 @@ def see(db: Database, seen: Iterable[tuple[int, int, bool]]) -> None:
     db.run_many("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", seen)
 
 
+def set_skipped(db: Database, paths: Iterable[int]) -> None:
+    """Have a sync that names one of these files look at it again, and so say why it is left out."""
+    db.run_many("UPDATE seen SET kept = 0 WHERE path = ?", [(path,) for path in paths])
+
+
 def unsee(db: Database, *, skipped_only: bool = False) -> None:
     db.run("DELETE FROM seen WHERE NOT kept" if skipped_only else "DELETE FROM seen")
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from datetime import date, datetime
 
+from memtui.errors import BadInput
+
 _YEAR_3000 = 32_503_680_000
 
 
@@ -19,6 +21,16 @@ def parse_time(value: object) -> float | None:
     else:
         return None
     return float(seconds) if 0 <= seconds <= _YEAR_3000 else None
+
+
+def as_day(value: date | str) -> date:
+    """The day that a caller means by a date, a time or `2031-05-04`."""
+    if isinstance(value, datetime):
+        return local_day(value.timestamp())
+    try:
+        return date.fromisoformat(str(value).strip())
+    except ValueError:
+        raise BadInput(f"the date must be a day like 2031-05-04, not {value!r}") from None
 
 
 def local_day(seconds: float) -> date:

@@ -85,6 +85,8 @@ class Copier:
         if place.excluded or self._placer.excludes(project, *(row["project"] for row in known)):
             self._ledger.counts["excluded"] += 1
             return False
+        if log.origin == "given" and project != self._scope.project.key and not self._scope.everything:
+            self._ledger.counts["elsewhere"] += 1
         label = Label(
             f"{who.id}~{len(known) + 1}" if known else who.id,
             project,

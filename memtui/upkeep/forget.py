@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from memtui.errors import BadInput, Busy
 from memtui.scope import Scope
 from memtui.search.index import SearchIndex
-from memtui.store import forgetting, handovers, trajectories
+from memtui.store import chunks, forgetting, handovers, trajectories
+from memtui.text.digest import digest
 from memtui.trajectories.archive import Archive
 from memtui.trajectories.library import Library
 from memtui.trajectories.model import Trajectory
@@ -133,6 +134,7 @@ def forget(scope: Scope, plan: ForgetPlan) -> None:
     with db.transaction():
         for row in rows:
             forgetting.add_forgotten(db, *_name(row))
+        chunks.set_skipped(db, {digest(row["source"]) for row in rows})
         forgetting.delete(db, [row["key"] for row in rows])
         if plan.project is not None:
             forgetting.delete_handovers(db, plan.project)

@@ -58,7 +58,7 @@ def _plain_data(value: Any) -> object:
         return dict(value)
     if hasattr(value, "model_dump"):
         return value.model_dump()
-    raise TypeError(f"they hold a {type(value).__name__}")
+    raise TypeError(f"they hold a value of type {type(value).__name__}")
 
 
 def keep(scope: Scope, line: bytes) -> Trajectory:

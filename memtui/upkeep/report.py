@@ -21,7 +21,8 @@ class SyncReport(NamedTuple):
     updated: int = 0
     episodes: int = 0  # new or changed
     copied: int = 0  # raw bytes
-    excluded: int = 0  # files passed over by this sync, as are the next three
+    elsewhere: int = 0  # files that were named, and belong to another project than the current one
+    excluded: int = 0  # files passed over by this sync, as are the next two
     forgotten: int = 0
     waiting: int = 0  # their last line is half written
     reindexed: bool = False
@@ -41,6 +42,9 @@ class SyncReport(NamedTuple):
             "search index rebuilt" if self.reindexed else "",
         ]
         others = [
+            f"{counted(self.elsewhere, 'log')} kept in another project, which --all shows"
+            if self.elsewhere
+            else "",
             f"{counted(self.excluded, 'log')} excluded" if self.excluded else "",
             f"{self.forgotten:,} forgotten earlier and left out" if self.forgotten else "",
             f"{counted(self.waiting, 'log')} with a half-written last line" if self.waiting else "",
@@ -66,7 +70,7 @@ class Ledger:
             )
 
     def report(self) -> SyncReport:
-        numbers = {name: self.counts[name] for name in SyncReport._fields[:8]}
+        numbers = {name: count for name, count in self.counts.items() if name != "reindexed"}
         return SyncReport(
             **numbers,
             reindexed=bool(self.counts["reindexed"]),

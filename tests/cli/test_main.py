@@ -111,3 +111,22 @@ def test_commands_do_not_load_the_app_or_the_sdks():
     loaded = process("-X", "importtime", "-m", "memtui", "curate", "anything").stderr
     assert "memtui.curator" in loaded
     assert [name for name in ("textual", "anthropic", "mcp", "numpy") if f" {name}\n" in loaded] == []
+
+
+def test_korean_paths_and_words_work_in_an_ascii_locale(folders):
+    folder = folders.user / "가게"
+    folder.mkdir()
+    (folder / "배포.md").write_text("배포는 금요일에 하지 않는다\n", "utf-8")
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ran = process("-m", "memtui", "--dir", folder, "search", "금요일", env=ascii_only, encoding="utf-8")
+    assert "배포.md" in ran.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_whose_name_is_not_utf8_is_named(cli, folders, monkeypatch):
+    folder = folders.user / os.fsdecode("old-가게".encode("cp949"))
+    folder.mkdir()
+    runs = [cli("--dir", folder, "notes")]
+    monkeypatch.setenv("MEMTUI_HOME", str(folder))
+    for ran in [*runs, cli("sync")]:
+        assert (ran.code, "old-" in ran.err, "not valid UTF-8" in ran.err) == (2, True, True)

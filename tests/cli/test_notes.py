@@ -79,3 +79,15 @@ def test_an_entry_is_pruned_by_the_id_that_notes_gives(cli, tmp_path):
     [promoted] = [n for n in cli("--dir", workspace, "notes", "--json").json if n["promoted"]]
     assert cli("--dir", workspace, "prune", promoted["id"], "--json").json["files"] == ["MEMORY.md"]
     assert "Preheat" not in (workspace / "MEMORY.md").read_text()
+
+
+def test_a_note_is_found_by_its_path_from_the_current_folder(cli, folders):
+    write(folders.project, {"a.md": "Outside.\n", "wiki/a.md": "Top.\n", "wiki/b.md": "Gone soon.\n"})
+    assert (
+        cli("--dir", "wiki", "notes", "a.md").out
+        == cli("--dir", "wiki", "notes", "./wiki/a.md").out
+        == "Top.\n"
+    )
+    assert cli("--dir", "wiki", "prune", "wiki/b.md", "--json").json["files"] == ["b.md"]
+    write(folders.project, {"c.md": "Outside.\n"})
+    assert cli("--dir", "wiki", "prune", "c.md").code == 2

@@ -111,3 +111,16 @@ def test_ages(cli, folders, age, count):
     cli("sync")
     assert len(cli("forget", "--older-than", age, "--dry-run", "--json").json["trajectories"]) == count
     assert cli("forget", "--older-than", "-" + age, "--yes").code == 2
+
+
+def test_sync_says_when_a_named_log_joins_another_project(cli, folders):
+    own, other = session(folders).write(folders.claude), session(folders, cwd="/w/blog").write(folders.claude)
+    assert "another project" not in cli("sync", own).out
+    assert "1 log kept in another project, which --all shows" in cli("sync", other).out
+
+
+def test_sync_says_why_a_forgotten_log_is_left_out(cli, id):
+    source = only(cli("trajectories", "--json").json)["source"]
+    cli("forget", id, "--yes")
+    assert cli("sync").out == "Nothing new in 1 file.\n"
+    assert "1 forgotten earlier and left out" in cli("sync", source).out

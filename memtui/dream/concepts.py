@@ -12,7 +12,9 @@ from memtui.dream import vocabulary
 from memtui.text.words import terms
 
 _LATIN = r"[^\W\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
-_TOKEN = re.compile(rf"[\uac00-\ud7a3]+|[\u3040-\u30ff\u3400-\u9fff]+|{_LATIN}+(?:[-./]{_LATIN}+)*")
+_TOKEN = re.compile(
+    rf"[\uac00-\ud7a3]+|[\u3040-\u30ff\u3400-\u9fff]+|(?:(?<![\w-])--)?{_LATIN}+(?:[-./]{_LATIN}+)*"
+)
 _NAME = re.compile(
     r"`([^`\n]{2,60})`"
     r"|(?<![\w-])(--[a-z][\w-]+|\.[a-z][\w.]*\w|\w+(?:[_./]\w+)+|[A-Za-z]*[a-z][A-Z]\w*|[A-Z]{2,}\w*)",
@@ -83,6 +85,8 @@ def _token_words(token: str) -> tuple[tuple[str, ...], ...]:
         return tuple(zip(_korean(token, tables)))
     if is_fragment(token):
         return tuple(zip(_chinese(token, tables)))
+    if token.startswith("--"):
+        return ((token, *chain.from_iterable(_token_words(token[2:]))),)
     if re.fullmatch(r"[A-Za-z]+(?:[-/][a-z]+)+", token):
         # Joined by a hyphen or a slash, they are still words. A short first half is a prefix.
         parts = re.split("[-/]", re.sub(r"^(?i:(re|pre|un|non))-", r"\1", token))

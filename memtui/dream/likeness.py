@@ -14,6 +14,7 @@ from memtui.dream.concepts import common, concepts, is_fragment, names, words
 
 SAME = 0.31  # two marked lessons at least this alike say the same thing
 SURE = 0.55  # alike enough to need no other sign
+_HINT = 0.28  # the most for one identifier, or a word and a half: it counts once others agree
 
 # Rarity is judged as if this many other statements had been read, or three logs would have no rare word.
 _UNSEEN = 150
@@ -53,10 +54,12 @@ class Likeness:
         a, b = self._weigh(one)[0], self._weigh(other)[0]
         shared = a.keys() & b.keys()
         telling = min(self._telling(one, shared), self._telling(other, shared))
-        if telling < 2 and not (telling > 1 and len(shared) == min(len(a), len(b))):
+        if telling <= 1:
             return 0.0
         # Two shared words are often chance, and four seldom are.
         score = min(1.0, self.overlap(one, other) * math.sqrt(min(telling, 4) / 3))
+        if telling < 2 and len(shared) < min(len(a), len(b)):
+            return min(score, _HINT)
         if score >= SAME * 0.7 and _is_subject(one, shared) and _is_subject(other, shared):
             return score * _SUBJECT_SHARE
         return score
@@ -74,16 +77,22 @@ class Likeness:
         weights, total = self._weigh(text)
         return math.fsum(weights.get(concept, 0) for concept in concepts(by)) / (total or 1)
 
+    def shared(self, text: str, by: str) -> float:
+        """How many of the words of `text` are in `by` too."""
+        return self._telling(text, set(concepts(by)))
+
     def _telling(self, text: str, shared: set[str]) -> float:
         """How many of its words are shared. An everyday word counts for less, an identifier for more."""
-        total = 0.0
+        total, last = 0.0, " "
         for word in words(text):
             if shared.isdisjoint(word):
                 continue
             if len(word) > 1 and word[0] in shared:
                 total += 1.5
             else:
-                total += 0.5 if shared.intersection(word) <= self._everyday or is_fragment(word[0]) else 1
+                overlaps = is_fragment(word[0]) and word[0][0] == last[-1]
+                total += 0.5 if overlaps or shared.intersection(word) <= self._everyday else 1
+            last = word[0]
         return total
 
     def _weigh(self, text: str) -> tuple[dict[str, float], float]:
@@ -122,7 +131,8 @@ def _is_subject(text: str, shared: set[str]) -> bool:
     run = tokens[start:end]
     joined = all(concepts(token) and not cues.ENDS_PHRASE.search(token) for token in run[:-1])
     commands = cues.OPENS_SENTENCE.fullmatch(run[0]) and (not start or tokens[start - 1].lower() != "the")
-    return joined and 2 <= len(run) <= 4 and not commands
+    unspaced = any(map(is_fragment, shared))
+    return joined and 1 + unspaced <= len(run) <= 4 and not commands
 
 
 class Shortlist:

@@ -127,7 +127,7 @@ class LogReader:
                 yield section.line - 1, text, "label"
 
     def _block(self, block: Block, setting: Setting) -> Iterator[Said]:
-        if setting == "foreign" or re.match(r"\[[ xX]\]", block.text) or cues.METADATA.search(block.text):
+        if setting == "foreign" or cues.TODO.search(tidy(block.text)) or cues.METADATA.search(block.text):
             return
         if setting == "human" and cues.AUTOMATED.search(block.text):
             return
@@ -167,8 +167,10 @@ def _mark(text: str, setting: Setting) -> Mark | None:
     if is_ending(text) and not (setting == "lesson" and cues.GOES_ON.search(text)):
         return "resolved"
     fixed = cues.FIXED.search(text) and not cues.UNRESOLVED.search(text) and not cues.TEMPORARY.search(text)
-    if setting == "todo" or (not advises and _is_status(text, setting)):
-        return "fixed" if fixed and setting != "todo" else None
+    if setting == "todo":
+        return "fixed" if fixed and cues.NARRATES.search(text) else None
+    if not advises and _is_status(text, setting):
+        return "fixed" if fixed else None
     if setting == "human":
         return human_mark(text, correcting=False) or "plain"
     if setting == "lesson" or (setting == "review" and advises):

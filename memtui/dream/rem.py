@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
@@ -23,11 +24,13 @@ _BORDERLINE = 0.2
 _COHESION = 0.6
 _VOUCHED = 0.8  # the share of SAME that will do when several members agree
 _CLOSE = 0.45
+_RETOLD = 0.35
 _NEAR_COPY = 0.75
 _BRIDGED = 0.1  # the least overlap of two wordings that an unmarked line may join
 _FLAGGED = ("label", "heading", "correction")
-_COMPARED = 8  # members of a large group that speak for it
+_COMPARED = 5  # members of a large group that speak for it
 _TEMPLATE_DAYS = 5
+_WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\s\u4e00-\u9fff]+")  # Chinese has no spaces to split at
 
 
 def find_themes(lessons: Sequence[Lesson], likeness: Likeness, settle: Settle | None = None) -> list[Theme]:
@@ -49,7 +52,7 @@ def _swaps_subject(one: str, other: str) -> bool:
     only_a, only_b = set(a) - set(b) - common(), set(b) - set(a) - common()
     if not only_a or not only_b:
         return False
-    tokens = one.lower().rstrip(".!").split(), other.lower().rstrip(".!").split()
+    tokens = _WORD.findall(one.lower().rstrip(".!。")), _WORD.findall(other.lower().rstrip(".!。"))
     kept = Prefix.similarity(*tokens) + Postfix.similarity(*tokens)
     if max(map(len, tokens)) - kept > 2:
         return False
@@ -141,8 +144,9 @@ class _Rem:
         """The groups that each unmarked wording could support, the most alike first."""
         scores: dict[int, dict[int, float]] = defaultdict(dict)
         for number, group in enumerate(groups):
-            clear = (member for member in group if any(map(is_clear, self._said[member])))
-            for score, other in (found for member in clear for found in self._near[member]):
+            if not any(is_clear(lesson) for member in group for lesson in self._said[member]):
+                continue
+            for score, other in (found for member in group for found in self._near[member]):
                 if other not in self._marked and score > scores[other].get(number, SAME * _VOUCHED):
                     scores[other][number] = score
         return {
@@ -180,13 +184,22 @@ class _Rem:
         if same[0].mark == "resolved" or (same[0].mark == "fixed" and cues.STATUS.search(text)):
             return False
         # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
-        if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or _is_general(text):
-            vouched = len(members) > 1 and self._likeness.coverage(text, by=" ".join(members)) >= SAME
-            # Where nobody called it a lesson, only a close repeat shows that it is one.
-            repeats = score >= (SAME * (_VOUCHED if vouched else 1) if self._is_flagged(group) else _CLOSE)
+        reasons = cues.CONDITION.search(text) or self._likeness.shared(text, " ".join(members)) > 2
+        if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or (reasons and _is_general(text)):
+            repeats = score >= self._least_support(text, group, members)
         else:
             repeats = score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
         return repeats and not any(differs(text, one) for one in members)
+
+    def _least_support(self, text: str, group: list[int], members: list[str]) -> float:
+        """How alike an unmarked line must be. The more the marked ones have shown, the less it has to."""
+        if not self._is_flagged(group):
+            return _CLOSE
+        days = {lesson.day for member in group[:_COMPARED] for lesson in self._said[member]}
+        if len(days) < 2 or cues.NARRATES.search(text):
+            return _RETOLD
+        vouched = len(members) > 1 and self._likeness.coverage(text, by=" ".join(members)) >= SAME
+        return SAME * _VOUCHED if vouched else SAME
 
     def _theme(self, group: list[int], support: list[int]) -> Theme:
         lessons = sorted((lesson for at in (*group, *support) for lesson in self._said[at]), key=_order)
@@ -197,7 +210,9 @@ class _Rem:
         last = max(filter(_goes_on, lessons), key=_order)
         is_rule = any(cues.ADVICE.search(lesson.text) for lesson in lessons if lesson.marked)
         # A repair ends a problem or a stopgap. A rule outlives it.
-        passing = not is_rule or any(cues.TEMPORARY.search(one.text) for one in lessons if one.marked)
+        passing = not is_rule or any(
+            cues.TEMPORARY.search(one.text) or cues.OUTAGE.search(one.text) for one in lessons
+        )
         for member in group:
             for score, other in self._near[member]:
                 later = self._said[other][-1]
@@ -237,8 +252,8 @@ def _goes_on(lesson: Lesson) -> bool:
 
 
 def _is_general(text: str) -> bool:
-    """A sentence in the present tense says how things are, and not what was done."""
-    return len(concepts(text)) >= 5 and bool(cues.PRESENT.search(text)) and not cues.NARRATES.search(text)
+    """Whether it is a sentence on how things are, and neither a title nor a report of what was done."""
+    return len(concepts(text)) >= 4 and bool(cues.SENTENCE.search(text)) and not cues.NARRATES.search(text)
 
 
 def _order(lesson: Lesson) -> tuple[object, ...]:

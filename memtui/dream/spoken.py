@@ -69,7 +69,8 @@ def human_mark(text: str, *, correcting: bool) -> Mark | None:
         return "correction"
     if cues.ADVICE.search(text):
         return "correction" if correcting else "advice"
-    return "advice" if correcting and cues.EXPLAINS.search(text) else None
+    asks = cues.EXPLAINS.search(text) or cues.REQUEST.search(text) or cues.REPROACH.search(text)
+    return "advice" if correcting and asks else None
 
 
 def _from_human(steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:
@@ -83,21 +84,24 @@ def _from_human(steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:
 
 
 def _in_prompt(step: Step) -> list[tuple[str, Mark]]:
+    sentences = list(_sentences(step.text))
+    correcting = step.correction or any(cues.REPROACH.search(sentence) for sentence in sentences[:2])
     said: list[tuple[str, Mark]] = []
-    ban = False
-    for sentence in _sentences(step.text):
+    ban = reproach = False
+    for sentence in sentences:
         text = _OPENER.sub("", sentence)
-        objects = _OBJECTION.match(sentence) is not None
-        mark = human_mark(text, correcting=step.correction or objects)
-        if not mark and is_ending(text) and not text.endswith(("?", "？")):
+        mark = human_mark(text, correcting=correcting or _OBJECTION.match(sentence) is not None)
+        asks = text.endswith(("?", "？"))
+        if not mark and is_ending(text) and not asks:
             said.append((text, "resolved"))
-        elif mark and ban and not forbids(text):
-            # `Don't do X. Do Y.` is one lesson.
+        elif mark and ((ban and not forbids(text)) or (reproach and not cues.ADVICE.search(text))):
+            # `Don't do X. Do Y.` is one lesson, and so is `You did X again. I said Y.`
             said[-1] = f"{said[-1][0]} {text}", said[-1][1]
-        elif mark or (step.correction and not text.endswith(("?", "？"))):
+        elif mark or (correcting and not _FOR_NOW.search(text) and (not asks or cues.REPROACH.search(text))):
             said.append((text, mark or "plain"))
         ban = bool(mark) and forbids(text)
-    return said
+        reproach = bool(mark and cues.REPROACH.search(text))
+    return [(text, mark) for text, mark in said if len(concepts(text)) >= 2]
 
 
 def _from_agent(episode: Episode, steps: Sequence[Step]) -> Iterator[tuple[Step, str, Mark]]:
@@ -110,9 +114,13 @@ def _from_agent(episode: Episode, steps: Sequence[Step]) -> Iterator[tuple[Step,
         if step.kind != "reply" or not (troubled or failed):
             continue
         for text in _sentences(step.text):
-            if left and cues.ACCOUNT.search(text) and not _NARRATION.search(text) and not echoes(text, steps):
+            if left and _explains_error(text) and not echoes(text, steps):
                 left -= 1
                 yield step, text.rstrip(":"), "account"
+
+
+def _explains_error(text: str) -> bool:
+    return bool(cues.ACCOUNT.search(text)) and not _NARRATION.search(text) and len(concepts(text)) >= 2
 
 
 def echoes(text: str, steps: Sequence[Step]) -> bool:
@@ -130,5 +138,5 @@ def _sentences(text: str) -> Iterator[str]:
             continue
         for _, sentence in block.sentences():
             sentence = prose.tidy(sentence)
-            if len(sentence) <= prose.LONGEST and len(concepts(sentence)) >= 2:
+            if len(sentence) <= prose.LONGEST:
                 yield sentence

@@ -30,6 +30,7 @@ _BAN_BEFORE = re.compile(
 _BAN_AROUND = re.compile(
     r"\b(?:(?:must|should) (?:not|never)|mustn't|shouldn't|(?:is|are) (?:not allowed|forbidden"
     r"|banned|unsafe))\b"
+    r"|\b(?:stays?|remains?) (?:the same|unchanged|untouched)\b"
     r"|^(?:keep|leave|stay) .*\b(?:out of|out$|away from|off)\b",
     _FLAGS,
 )
@@ -45,17 +46,19 @@ _WISH = re.compile(
     rf"|we use|prefers?"
     r"|(?:is|are|it's) (?:fine|ok|okay|safe|allowed))\b"
     r"|것$|[가-힣]야 "
-    r"|^(?!.*면 ).*(?:[한쓴둔]|[을를] .*[^었았했])다$|하자$|하기$|해도|항상|반드시|必须|要|应该|先"
+    r"|^(?!.*면 ).*(?:[한쓴둔는]|[을를] .*[^었았했])다$|하자$|하기$|해도|항상|반드시|必须|要|应该|先"
     r"|用|总是|可以",
     _FLAGS,
 )
 _DENIAL = re.compile(
-    r"\b(?:(?:is|are|does|do|can|will) ?not|(?:is|are|does|do|ca|wo)n't|never)\b|않는|없다|不", _FLAGS
+    r"\b(?:(?:is|are|does|do|can|will) ?not|(?:is|are|does|do|ca|wo)n't|never)\b|않는|없다|不(?!.{1,6}的)",
+    _FLAGS,
 )
 _CHOICE = re.compile(
     r"\b(?:use|prefer)s? (?:the |an? )?(\S+)|(\S+?)[을를] (?:사용|쓴|쓸|써)|用 ?([\w.-]+)", _FLAGS
 )
 _ORDER = re.compile(r"\b(?:(before)|after)\b|(?:( 전에?|之?前)| 후에?| 뒤에?|之?后)(?![가-힣])", _FLAGS)
+_OBJECT = re.compile(r"\b(as|in|into|to|with|by|from|on) (?:the |an? )?(\S+)", _FLAGS)
 _MOSTLY = 0.7
 
 
@@ -65,6 +68,7 @@ class _Stance(NamedTuple):
     banned: tuple[Concepts, ...]
     denies: bool
     choice: Concepts
+    objects: frozenset[tuple[str, str]]  # each preposition, with the concept that follows it
     order: tuple[Concepts, Concepts] | None  # what comes first, and what follows
 
 
@@ -110,9 +114,17 @@ def _bans(a: _Stance, b: _Stance) -> bool:
         if any(len(banned & also) >= _MOSTLY * min(len(banned), len(also)) for also in b.banned):
             continue
         for wanted in b.wanted:
-            if len(banned & wanted) >= _MOSTLY * len(banned) or (len(wanted) > 1 and wanted <= banned):
+            asked = len(banned & wanted) >= _MOSTLY * len(banned) or (len(wanted) > 1 and wanted <= banned)
+            if asked and not _obeys(b, wanted - banned, a, banned - b.about):
                 return True
     return False
+
+
+def _obeys(wish: _Stance, only_wanted: Concepts, ban: _Stance, only_banned: Concepts) -> bool:
+    """`Store it as an integer` obeys `never store it as a float`, and `drop the footer` obeys `no footer`."""
+    places = {word for word, concept in ban.objects if concept in only_banned}
+    replaces = any(word in places and concept in only_wanted for word, concept in wish.objects)
+    return replaces or not only_wanted.isdisjoint(concepts("remove exclude disable"))
 
 
 def _reversed(a: _Stance, b: _Stance) -> bool:
@@ -165,6 +177,7 @@ def _stance(text: str) -> _Stance:
         banned=tuple(filter(None, (frozenset(concepts(ban)) for ban in bans))),
         denies=bool(clauses and _DENIAL.search(clauses[0]) and not _TWO_NEGATIVES.search(clauses[0])),
         choice=frozenset(concepts(choice[choice.lastindex or 0]) if choice else ()),
+        objects=frozenset((word.lower(), c) for word, noun in _OBJECT.findall(text) for c in concepts(noun)),
         order=orders[0] if orders else None,
     )
 

@@ -1,4 +1,4 @@
-"""Words that mean the same in software work, in English, Korean and Chinese.
+"""Words that mean the same in everyday and software work, in English, Korean and Chinese.
 
 People reword what they repeat, and no model is at hand offline. Each line is one concept, named by its
 first word. English words match by stem, `a_b` is a phrase, and Korean entries match the start of a word.
@@ -29,6 +29,7 @@ install reinstall installation 설치 安装
 upgrade bump 업그레이드 升级
 update refresh 업데이트 갱신 更新
 change modify edit alter touch 변경 수정 편집 바꾸 바꿔 바꾼 바꿀 바꿨 바뀌 바뀐 고치 고쳐 고칠 修改 改动
+create 创建 新建
 generate regenerate regen codegen autogenerate 생성 재생성 生成
 fail failure error crash break broke broken exception 실패 오류 에러 깨지 깨진 깨져 깨졌 失败 错误 报错 崩溃
 flaky flake flakiness intermittent sporadic 간헐 불안정 偶发 不稳定
@@ -93,7 +94,7 @@ lint linter 린트 린터
 format formatter formatting 포맷 형식 格式
 document documentation doc 문서 文档
 comment 주석 注释
-timezone time_zone time_zones tz 타임존 시간대 时区
+timezone time_zone time_zones tz utc 타임존 시간대 时区
 dst daylight_saving daylight_savings 서머타임 夏令时
 timestamp datetime 타임스탬프 时间戳
 date 날짜 日期
@@ -166,6 +167,15 @@ browser 브라우저 浏览器
 account 계정 账号
 overwrite overwrote overwritten clobber 덮어 覆盖
 leak 누수 泄漏
+copy clone 복사 복제 사본 复制 副本
+original raw 원본 原始 原件
+exact exactly verbatim word_for_word
+guess assume assumption infer inference 추측 짐작 猜测
+hide hidden 숨기 숨겨 숨긴 숨김 隐藏
+keep retain preserve 유지 보존 보관 保留
+reject refuse decline 거부 거절 拒绝
+external outside 외부 外部
+urgent emergency 긴급 急事 紧急
 data 데이터 数据
 code 코드 代码
 korean 한국어 한글
@@ -185,8 +195,11 @@ run check fail change add update start file code data job user work make set get
 one two good bad right wrong way thing issue problem fix need keep try take put give look see say find found
 call show turn come back out up down off over only still even more less most much many well same other each
 every own long today day week minute hour morning afternoon real actual instead rather help want like know
-lose lost cost spent forget forgot miss happen git step end part case result project stuff important careful
-note night evening 낮 밤 아침 오전 오후 앞 맨 위 줄 문제 하나 처리 진행 정도 부분 내용 상태 방법
+lose lost cost spent forget forgot miss happen git step end part case result project create stuff important
+careful note night evening 받 보 잡 좋 두 넣 내 낼 걸 나 가 오 주 알 맞 적 값 점 편 쪽 생각 생기 생겨 생긴
+만들 나오 나온 그대 바로 따로 너무 모든 모두 전부 매번 자주 계속 처음 나중 결과 시간 사람 정말 그냥 같이
+함께 项目 系统 功能 问题 内容 工作 方式 方法 时间 情况 结果 所有 任何 立即 直接 可能 通过 实现 完成 支持
+相关 一下 自己 낮 밤 아침 오전 오후 앞 맨 위 줄 문제 하나 처리 진행 정도 부분 내용 상태 방법
 """
 
 # Words that shape a sentence and say nothing about its subject.
@@ -217,6 +230,10 @@ KOREAN_ENDINGS = """
 세요 한다 하다 하고 하면 하기 하는 하지 하자 하게 하며 하여 하라 하니 하도록 하려면 하세요 합니다 해 해서
 해야 해야함 해야한다 해라 해줘 해요 했다 했고 했음 했는데 했더니 했습니다 함 할 한 할것 할때 된다 되다 되고
 되면 되는 되지 되어 되도록 됩니다 돼 돼서 돼야 됐다 됐음 되었다 됨 된 될 시킨다 시켜야 시킬 시키면 전에 후에
+니 으니 니까 으니까 므로 으므로 지만 더라도 든 이든 라면 이라면 여야 이어야 까지만 까지는 부터는 만은 께
+께서 끼리 밖에 엔 에야 조차 로도 으로도 와는 과는 보다는 인 인지 는지 은지 던 도록 려면 으려면 다가 거나
+면서 자마자 는다 을까 아 어 아도 어도 해도 하므로 하니까 하지만 하거나 하면서 했는지 하는지 해야겠다 되니
+되므로 되니까 돼도 지니 진다 지면 져서
 """
 
 CHINESE_FILLER = """
@@ -228,6 +245,21 @@ CHINESE_FILLER = """
 OPPOSITES = """
 enable:disable increase:decrease parallel:serial include:exclude add:remove keep:remove manual:automatic
 large:small short:long sync:async absolute:relative uppercase:lowercase tab:space public:private allow:block
+"""
+
+IRREGULAR_PAST = """
+ran sent wrote made built took did got went found spent began paid met held kept left gave bought sold drew
+saw rewrote rebuilt reran had broke lost forgot told brought caught chose taught threw laid hid won said
+thought
+"""
+
+# Words that may stand before `the` without being a verb.
+NO_VERBS = """
+about above across after again against all along also and are around before behind below beside between both
+but for from half here how inside into just like maybe near not now off once onto outside over past per
+quite since still such than that then there though through today tomorrow tonight toward twice under until
+upon what when whenever where whether which while why with within without yesterday yet because although
+even only never
 """
 
 IMPERATIVES = """

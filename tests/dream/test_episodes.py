@@ -55,6 +55,28 @@ def test_corrections_become_a_note_that_says_where_it_came_from(memory, session)
     assert episodes[0].id in memory.notes.read(note.file)
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (
+            "No, don't use pip here. We use uv.",
+            "You ran pip again, this repo is uv only",
+            "uv, not pip, please.",
+        ),
+        ("Don't stub the clock, use the real one.", "why did you stub the clock?", "No stubs for the clock."),
+        (
+            "아니, 로그는 영어로 써 줘.",
+            "로그를 또 한글로 남겼네. 영어로 쓰라고 했잖아.",
+            "앞으로 로그는 영어로 작성해.",
+        ),
+    ],
+)
+def test_a_correction_counts_however_curtly_it_is_put(memory, session, texts):
+    session(corrected, texts)
+    (found,) = dreamt(memory)
+    assert len({lesson.day for lesson in found.evidence}) == 3
+
+
 def test_a_project_that_only_uses_codex_defaults_to_its_rules(memory, session, folders):
     session(corrected, CORRECTIONS, CodexLog)
     (found,) = dreamt(memory)

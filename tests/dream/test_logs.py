@@ -53,6 +53,8 @@ def test_a_lesson_heading_marks_what_is_under_it(heading):
         "**错误教训**：",
         "用户纠正：",
         "Deploy broke. Lesson: ",
+        "Painful lesson: ",
+        "깨달은 점: ",
     ],
 )
 def test_a_label_marks_its_line_and_is_left_out(label):
@@ -78,6 +80,10 @@ def test_headings_and_labels_can_be_added():
         "Checked the queue, all systems are running normally.",
         "야간 작업 정상 완료",
         "[ ] always rotate the keys",
+        "TODO: must renew the domain",
+        "Still need to renew the domain",
+        "Read the runbook; everything worked as it should.",
+        "하루 내내 무난했다",
         "Should we always squash branches?",
         "Candidate: Always squash feature branches",
         "Always squash feature branches [score=0.832 recalls=0]",
@@ -104,6 +110,45 @@ def test_what_is_never_a_lesson(line):
 )
 def test_quoted_and_generated_text_is_left_out(text):
     assert marked(text) == []
+
+
+@pytest.mark.parametrize(
+    "heading", ["Next.js upgrade", "Follow-up call", "Checklist rewrite", "계획 검토 회의"]
+)
+def test_a_heading_that_only_has_a_planning_word_heads_ordinary_work(heading):
+    assert marked(f"## {heading}\n- Never share the staging bucket\n")
+
+
+@pytest.mark.parametrize(
+    "heading", ["Next", "Follow-ups", "Plan for Monday", "Rollout plan (draft)", "주간 계획"]
+)
+def test_a_list_of_things_to_do_gives_no_lesson(heading):
+    assert read(f"## {heading}\n- Must empty the staging bucket\n") == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "압축된 백업은 부분 복원을 할 수 없다",
+        "결제 완료 알림은 주문 저장보다 먼저 도착한다",
+        "任务完成的回调可能比结果先到达",
+    ],
+)
+def test_a_status_word_inside_a_korean_or_chinese_sentence_is_no_status(line):
+    assert marked(f"## Lessons\n- {line}\n") == [(2, line)]
+
+
+@pytest.mark.parametrize(
+    ("line", "mark"),
+    [
+        ("Degrease the chain before oiling it", "advice"),
+        ("Degreased the chain before oiling it", "plain"),
+        ("Add a warning when the disk fills up", "plain"),
+        ("The owner said: don't shorten the legal footer", "correction"),
+    ],
+)
+def test_advice_is_told_by_its_grammar(line, mark):
+    assert [lesson.mark for lesson in read(f"- {line}\n")] == [mark]
 
 
 def test_a_saved_chat_gives_the_humans_standing_instruction():

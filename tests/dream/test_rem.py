@@ -23,6 +23,14 @@ def sizes(workspace):
         ("Don't store money as floats", "Store money as integer cents, because floats round"),
         ("Use pnpm, not npm", "Never use npm here; pnpm owns the lockfile"),
         ("Flush the CDN cache after a release", "Purge CDN caches whenever we publish"),
+        (
+            "Don't keep invoice totals as floats in the ledger",
+            "Keep invoice totals as integers in the ledger",
+        ),
+        ("Never add the tracking footer to receipts", "Drop the tracking footer from receipts"),
+        ("Don't change the slug of a published post", "The slug of a published post must stay the same"),
+        ("网关会丢弃不带签名的回调，要带签名", "回调必须带签名，否则网关会丢弃"),
+        ("pg_dump without --clean leaves old rows", "Restores want pg_dump with --clean"),
     ],
 )
 def test_a_rewording_is_one_theme(workspace, one, other):
@@ -34,6 +42,8 @@ def test_a_rewording_is_one_theme(workspace, one, other):
     ("one", "other"),
     [
         ("Redis 需要设置超时", "Redis 不能存图片"),
+        ("UPLOAD_DIR is wiped at boot", "UPLOAD_DIR has to be absolute"),
+        ("전자결재 비밀번호는 분기마다 만료된다", "전자결재 첨부는 열 장까지 받는다"),
         ("Redis needs a timeout", "Redis cannot hold images"),
         ("Always run the linter before committing", "Always run the tests before committing"),
         ("The user export job needs 4 GB of memory", "The user export job skips archived accounts"),
@@ -57,6 +67,7 @@ def test_a_shared_subject_is_no_theme(workspace, one, other):
         ("Enable the query cache in staging", "Disable the query cache in staging"),
         ("The importer is safe to rerun", "The importer is not safe to rerun"),
         ("Fixtures should be committed", "Fixtures should not be committed"),
+        ("Grease the seat post in winter", "Never grease the seat post in winter"),
         ("금요일에 배포한다", "금요일에 배포하지 않는다"),
         ("배포 전에 캐시를 비운다", "배포 후에 캐시를 비운다"),
         ("部署时要清理缓存", "部署时不要清理缓存"),
@@ -92,6 +103,23 @@ def test_an_unmarked_line_supports_a_marked_lesson_but_a_mention_does_not(worksp
     assert workspace.dream() == []
     workspace.log(4, "- Forgot to clear the thumbnail cache when the theme changed\n")
     assert [[one.day.day for one in found.evidence] for found in workspace.dream()] == [[1, 2, 4]]
+
+
+@pytest.mark.parametrize(
+    ("third", "repeats"),
+    [
+        ("A spoke works loose on a wheel that skips the truing stand", True),
+        ("The wheel for the spoke poster is in the window", False),
+        ("Ordered a truing stand and a wheel bag", False),
+    ],
+)
+def test_an_unmarked_third_day_has_to_say_more_than_the_subject(workspace, third, repeats):
+    workspace.learn(
+        "Put every new wheel on the truing stand, or a spoke comes loose",
+        "Loose spokes come from wheels that never saw the truing stand",
+    )
+    workspace.log(3, f"- {third}\n")
+    assert len(workspace.dream()) == repeats
 
 
 def test_three_days_within_two_months_pass_even_when_old(workspace):
@@ -166,6 +194,24 @@ def test_a_resolved_problem_is_held_until_it_comes_back(workspace, ending):
     assert workspace.queue.held()[0].reason == "marked resolved on 2031-05-05 (memory/2031-05-05.md:1)"
     workspace.learn(problem, first=9)
     assert len(workspace.dream()) == 1
+
+
+@pytest.mark.parametrize(
+    ("problem", "ending"),
+    [
+        (
+            "The loading dock is closed, so send couriers to the lobby",
+            "The loading dock reopened to couriers.",
+        ),
+        ("화물 승강기가 고장이라 계단을 써야 한다", "화물 승강기 고장 수리가 끝났다."),
+        ("화물 승강기 대신 계단을 써야 한다", "화물 승강기 점검 완료. 이제 계단은 필요 없다."),
+    ],
+)
+def test_a_repair_ends_a_stopgap(workspace, problem, ending):
+    workspace.learn(problem, problem, problem)
+    workspace.log(5, f"- {ending}\n")
+    assert workspace.dream() == []
+    assert workspace.queue.held()[0].reason.startswith("marked resolved")
 
 
 def test_a_later_contradiction_holds_a_theme(workspace):

@@ -74,4 +74,6 @@ def _console(*colours: str) -> Console:
         "resting": f"on {tint(text, 0.08)}",
         "tab": f"bold {paper.hex6} on {primary.hex6}",
     }
+    # Rich cannot combine a theme's name with another word, and would draw such text with no style at all.
+    styles |= {f"bold {name}": f"bold {styles[name]}" for name in ("good", "warn", "bad")}
     return Console(theme=RichTheme(styles), file=io.StringIO(), markup=False, emoji=False, highlight=False)

@@ -11,9 +11,10 @@ LESSONS = (
 
 
 @pytest.fixture(autouse=True)
-def patient_keys(monkeypatch):
-    """A busy machine must not turn keys typed ahead into keys that gave up waiting."""
+def patience(monkeypatch):
+    """A busy machine must not make the app give up waiting."""
     monkeypatch.setattr("memtui.tui.app.KEY_PATIENCE", 120)
+    monkeypatch.setattr("memtui.tui.jobs.QUIT_PATIENCE", 120)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ class Driver:
             self.app.call_later(read.set)  # behind every key that was sent
             await read.wait()
             await self.pilot.pause(0.005)
-            quiet = 0 if self.app.jobs.busy else quiet + 1
+            quiet = 0 if self.app.jobs.busy or self.app._dialog_is_coming() else quiet + 1
 
     async def press(self, *keys):
         for key in keys:

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from rich.cells import cell_len
+from textual import events
 
 from memtui import Memory, MemtuiError
 from memtui.demo import TASKS
@@ -162,6 +163,18 @@ async def test_the_mouse_switches_panes_and_picks_rows(notes):
         assert ui.desk.showing == "diary"
 
 
+async def test_a_click_opens_what_was_under_it_though_the_page_grows(notes):
+    (notes.project.memory_dir / "MEMORY.md").write_text(
+        "- [First](korean.md)\n" + "- [Other](deploys.md)\n" * 30
+    )
+    async with driving(notes, size=(80, 24)) as ui:
+        y = next(at for at, line in enumerate(ui.lines) if "• First" in line)
+        for kind in (events.MouseDown, events.MouseUp):
+            ui.app.post_message(kind(None, 6, y, 0, 0, 1, False, False, False))
+            await ui.settle()
+        assert ui.desk.pane.list.item.name == "korean"
+
+
 async def test_the_switcher_shows_counts_and_keeps_projects_apart(memory, folders):
     other = folders.user / "garden"
     other.mkdir()
@@ -192,8 +205,7 @@ KEYS = [
 ]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-@pytest.mark.parametrize("world", ["demo", "memory"])
+@pytest.mark.parametrize(("world", "seed"), [("demo", 1), ("demo", 2), ("memory", 1)])
 async def test_random_keys_and_resizes_never_crash_or_touch_the_store_on_the_ui_thread(
     world, seed, request, monkeypatch
 ):

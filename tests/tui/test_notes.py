@@ -157,6 +157,8 @@ async def test_the_index_shows_where_it_is_cut(notes):
         cut = next(at for at, line in enumerate(ui.lines) if "does not load" in line)
         assert "fact 200" in ui.lines[cut - 1]
         assert "fact 201" in ui.lines[cut + 1]
+        drawn = next(s for s in ui.app.screen._compositor.render_strips()[cut] if "does not load" in s.text)
+        assert drawn.style.bold
 
 
 async def test_invalid_frontmatter_is_named_and_the_rest_loads(notes):

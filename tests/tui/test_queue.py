@@ -35,6 +35,7 @@ async def test_one_key_a_proposal_however_fast_and_undo_takes_each_back(workspac
         ui.send("u", "u", "u")
         await ui.settle()
         assert "3 waiting" in ui.text
+        assert ui.desk.pane.list.item.status == "waiting"
     assert snapshot(workspace.project.memory_dir) == before
 
 

@@ -77,7 +77,7 @@ class CuratePane(Pane):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.box = Input(placeholder="What should the agent do?", id="task")
+        self.box = Input(placeholder="What should the agent do?", id="task", classes="framed")
         self.list, self.reader, self.beside = RowList(), Reader(), Reader("claude")
         self.budget = desk.memory.settings.curator.budget
         self.pinned: set[str] = set()

@@ -149,7 +149,7 @@ class ListPane(Pane):
     def on_row_list_moved(self) -> None:
         current = self.list.current
         marked = f"{len(self.list.marked)} marked · " if self.list.marked else ""
-        titled(self.side, self.heading, f"{marked}{self.list.count:,}" * bool(self.list.rows))
+        titled(self.side, self.heading, f"{marked}{self.list.count:,}" * bool(self.list.count))
         if (current.key if current else None) != self.page_key:
             self.load_page()
         self.refresh_bindings()

@@ -44,21 +44,23 @@ class ReviewingPane(ListPane):
     def show_rows(self, rows: Sequence[Row], *, from_top: bool = False) -> None:
         """A row that a reload takes from under the cursor leaves a stop, and not some other row."""
         rows = [row for row in rows if row.key not in self.hidden] if self.hidden else rows
-        was, expecting, self.expecting = self.list.current, self.expecting, False
+        before, was, expecting = self.list.rows, self.list.current, self.expecting
+        self.expecting, wanted = False, None
         if was and was.key == STOP and expecting:
-            known = {row.key for row in self.list.rows}
-            super().show_rows(rows)
-            if new := next((row for row in rows if row.key and row.key not in known), None):
-                self.list.select(new.key)
-            return
-        if was and rows and not from_top and all(row.key != was.key for row in rows):
-            heir = next((row for row in rows[self.list.cursor :] if row.key), rows[-1])
-            if was.key == STOP or self.takes_one_key(was.item) or self.takes_one_key(heir.item):
-                stop = END if was is END else LOST
-                super().show_rows(with_stop(self.list.rows, self.list.cursor, rows, stop))
-                self.list.select(STOP)
-                return
+            known = {row.key for row in before}
+            wanted = next((row.key for row in rows if row.key and row.key not in known), None)
+        elif was and not from_top and self._would_slide(was, rows):
+            rows, wanted = with_stop(before, self.list.cursor, rows, END if was is END else LOST), STOP
         super().show_rows(rows, from_top=from_top)
+        if wanted:
+            self.list.select(wanted)
+
+    def _would_slide(self, was: Row, rows: Sequence[Row]) -> bool:
+        """Whether the cursor would lose its row, where that could send a one-key decision astray."""
+        if not rows or any(row.key == was.key for row in rows):
+            return False
+        heir = next((row for row in rows[self.list.cursor :] if row.key), rows[-1])
+        return was.key == STOP or self.takes_one_key(was.item) or self.takes_one_key(heir.item)
 
     def chosen(self, kind: type | tuple[type, ...]) -> list[Any]:
         """The marked rows' items, or the current one's, provided that all are of this kind."""

@@ -18,7 +18,7 @@ from memtui.tui.widgets.reader import Block
 BLANK = Block(Text())
 
 _OUTCOMES = {"success": ("✓", "good"), "failure": ("✗", "bad"), "unknown": ("·", "muted")}
-_DIFF_STYLES = (("+++", "muted"), ("---", "muted"), ("@@", "code"), ("+", "good"), ("-", "bad"))
+_DIFF_STYLES = (("+++ ", "muted"), ("--- ", "muted"), ("@@", "code"), ("+", "good"), ("-", "bad"))
 
 
 class Page(NamedTuple):

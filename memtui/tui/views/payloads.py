@@ -106,7 +106,7 @@ def _line(line: str, target: Place | None) -> Block:
     if not cited:
         return Block(words(line, "" if target else "muted"), target)
     text = words(line[cited.end() :], "" if "#" in cited[0] else "bold")
-    text.highlight_regex(r"`[^`]+`", "code")
+    text.highlight_regex(r"``.+?``|`[^`]+`", "code")
     return Block(text, target, words(cited[0], "target"))
 
 

@@ -49,6 +49,7 @@ class Reader(Widget, can_focus=True):
         self._top = (0, 0)  # block, and line within it
         self._laid_out: dict[int, list[Text]] = {}
         self._laid_out_for = 0
+        self._pressed: Any = None  # the target under the mouse when its button went down
         self._on_screen: list[tuple[int, int]] | None = None
 
     @property
@@ -128,12 +129,17 @@ class Reader(Widget, can_focus=True):
             self._scroll(-1)
         self.refresh()
 
-    def on_click(self, event: events.Click) -> None:
-        offset, visible = event.get_content_offset(self), self._visible()
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """By the time of the click, taking the focus may have moved the text from under the pointer."""
+        offset, visible, self._pressed = event.get_content_offset(self), self._visible(), None
         if offset and offset.y < len(visible) and self.blocks[visible[offset.y][0]].target is not None:
             self.selected = visible[offset.y][0]
+            self._pressed = self.target
             self._moved()
-            self.action_open()
+
+    def on_click(self) -> None:
+        if self._pressed is not None:
+            self.post_message(self.Opened(self._pressed))
 
     def on_mouse_scroll_down(self) -> None:
         self._scroll(_WHEEL_LINES)

@@ -54,10 +54,11 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Sequence[Row] = ()
-        self.count = 0  # without the headings
+        self.count = 0  # without headings, or any other row that has no words
         self.cursor = 0
         self.marked: set[Hashable] = set()
         self.empty = ""
+        self._pressed_again = False
         self.always_lit = False  # while a text box above it has the focus
 
     @property
@@ -78,7 +79,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         """Replace the rows. The cursor stays on its row, or in its place if that row is gone."""
         was = None if from_top or not self.current else self.current.key
         self.rows, self.empty = rows, empty
-        self.count = sum(row.key is not None for row in rows)
+        self.count = sum(bool(row.words) for row in rows)
         if self.marked:
             self.marked &= {row.key for row in rows}
         self.virtual_size = Size(0, len(rows))
@@ -126,14 +127,17 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
     def action_last(self) -> None:
         self.move_to(len(self.rows) - 1, -1)
 
-    def on_click(self, event: events.Click) -> None:
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        """By the time of the click, a folded list may have opened under the pointer."""
         offset = event.get_content_offset(self)
-        if offset is None or (index := offset.y + self.scroll_offset.y) >= len(self.rows):
-            return
-        if index == self.cursor and event.chain > 1:
-            self.post_message(self.Chosen())
-        else:
+        self._pressed_again = False
+        if offset is not None and (index := offset.y + self.scroll_offset.y) < len(self.rows):
+            self._pressed_again = index == self.cursor
             self.move_to(index)
+
+    def on_click(self, event: events.Click) -> None:
+        if self._pressed_again and event.chain > 1:
+            self.post_message(self.Chosen())
 
     def on_resize(self) -> None:
         self._reveal()

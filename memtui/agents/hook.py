@@ -32,6 +32,7 @@ LARGEST_BUDGET = 2_400
 # Unless their settings say otherwise, Codex gives the end of a session 1 s and Claude Code 1.5 s.
 SESSION_END_SECONDS = 0.8
 _STORE_PATIENCE = 0.1
+_WRITER_PATIENCE = 0.4
 _BACKLOG = 20
 _LARGEST_EVENT = 64_000_000
 # What the client itself submits as a prompt.
@@ -124,7 +125,8 @@ def _on_prompt(memory: Memory, prompt: str, session: str, deadline: Deadline) ->
         not_session=session,
         only_confident=True,
     )
-    if not payload.confident:
+    # Writers hold the store for moments. One that goes on may be erasing the very sources of this payload.
+    if not payload.confident or not handovers.can_settle(min(_WRITER_PATIENCE, deadline.left / 2)):
         return
     # A hook that is installed for both the user and the project runs twice at once, so look again.
     with lock(memory.locations.home, "handover", patience=deadline.left):

@@ -70,6 +70,15 @@ class Handovers:
         with suppress(Busy):
             rows.settle(self._db, at_least)
 
+    def can_settle(self, seconds: float) -> bool:
+        """Whether the store is free, or comes free within about `seconds`."""
+        end = time.monotonic() + seconds
+        while True:
+            with suppress(Busy), self._db.transaction():
+                return True
+            if time.monotonic() >= end:
+                return False
+
     def count(self) -> int:
         return len(rows.latest(self._db, self._scope.keys, None))
 

@@ -131,8 +131,15 @@ def test_a_database_locked_against_readers_gets_nothing(folders, memory, past):
     assert "another memtui process" in causes(folders)[0]
 
 
-def test_a_busy_store_loses_no_hand_over_and_repeats_no_source(folders, memory, past):
-    with lock(folders.home, "sync"), writing(memory):
+def test_a_locked_database_gets_nothing_and_logs_no_hand_over(folders, memory, past):
+    with writing(memory):
+        assert prompt(folders.project, SIMILAR) == ""
+    assert memory.handovers.recent() == []
+    assert prompt(folders.project, SIMILAR)
+
+
+def test_a_running_sync_loses_no_hand_over_and_repeats_no_source(folders, memory, past):
+    with lock(folders.home, "sync"):
         assert prompt(folders.project, SIMILAR)
         assert prompt(folders.project, SIMILAR) == ""
     assert len(memory.handovers.recent()) == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -78,9 +79,9 @@ class Scope:
         """Every project with logs or memory that the settings do not exclude, the current one first."""
         found = {project.key: project for project in stored_projects(self.db, self.locations)}
         workspace = openclaw_workspace(self.locations)
-        if workspace.is_dir():
+        if os.path.isdir(workspace):
             found.setdefault(str(workspace), Project(str(workspace), workspace, "openclaw"))
-        if found.pop(self.project.key, None) or self.project.memory_dir.is_dir():
+        if found.pop(self.project.key, None) or os.path.isdir(self.project.memory_dir):
             found = {self.project.key: self.project, **found}
         return [p for p in found.values() if not is_excluded(p.key, self.settings.sync.exclude)]
 

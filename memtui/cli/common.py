@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import click
 
 from memtui.cli.output import warn
+from memtui.errors import MemtuiError
 from memtui.memory import Memory
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -80,4 +82,13 @@ def open_memory() -> Memory:
     memory = click.get_current_context().with_resource(options().open())
     for message in (*memory.config_problems, *memory.recover()):
         warn(str(message))
+    return memory
+
+
+def first_with(memory: Memory, look_up: Callable[[Memory], object]) -> Memory:
+    """With --all, the first project in which `look_up` succeeds. Else the current one, to say why not."""
+    for each in memory.each() if memory.everything else ():
+        with suppress(MemtuiError):
+            look_up(each)
+            return each
     return memory

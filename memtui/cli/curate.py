@@ -7,7 +7,7 @@ import sys
 import click
 
 from memtui.cli.common import command, json_option, open_memory
-from memtui.cli.output import say, say_json, tell
+from memtui.cli.output import say, say_json, tell, warn
 from memtui.curator.payload import CuratorName, Payload, RetrieverName
 from memtui.errors import BadInput
 from memtui.memory import Memory
@@ -95,5 +95,7 @@ def _describe(payload: Payload, *, logged: bool) -> None:
 
 
 def _hint_at_sync(memory: Memory) -> None:
-    if not memory.upkeep.has_synced:
+    if problem := memory.search_problem():
+        warn(str(problem))
+    elif not memory.upkeep.has_synced:
         tell("No logs have been imported yet; run `memtui sync` first.")

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.common import command, first_with, json_option, open_memory
 from memtui.cli.output import say, say_json, say_table, tell, warn
+from memtui.memory import Memory
 from memtui.notes.plan import Change
 from memtui.text.days import local_minute
 
@@ -24,7 +25,8 @@ def history(change: int | None, diff: bool, limit: int | None, as_json: bool) ->
         listed = [(each.project, found) for each in memory.each() for found in each.history.list(limit)]
         listed = sorted(listed, key=lambda pair: -pair[1].id)[:limit]
     else:
-        listed = [(memory.project, memory.history.get(change))]
+        owner = _owner(memory, change)
+        listed = [(owner.project, owner.history.get(change))]
     if as_json:
         say_json([{**change_json(found), "project": project.key} for project, found in listed])
     elif not listed:
@@ -37,7 +39,11 @@ def history(change: int | None, diff: bool, limit: int | None, as_json: bool) ->
         named = memory.everything
         rows = [(c.id, local_minute(c.time), c.state, f"{p.name}: " * named + c.summary) for p, c in listed]
         say_table(("ID", "WHEN", "STATE", "CHANGE"), rows)
-        tell("`memtui history ID` shows a diff, and `memtui undo` takes back the latest.")
+        tell(
+            "`memtui --all history ID` shows a diff, and `memtui --all undo ID` takes a change back."
+            if named
+            else "`memtui history ID` shows a diff, and `memtui undo` takes back the latest."
+        )
 
 
 @command("undo", "memtui undo", "memtui undo 12", "memtui undo --merge")
@@ -46,12 +52,17 @@ def history(change: int | None, diff: bool, limit: int | None, as_json: bool) ->
 @json_option
 def undo(change: int | None, merge: bool, as_json: bool) -> None:
     """Take back this project's latest change, or change ID. It never overwrites a later edit."""
-    undone = open_memory().history.undo(change, merge=merge)
+    memory = open_memory()
+    undone = (memory if change is None else _owner(memory, change)).history.undo(change, merge=merge)
     if as_json:
         say_json(change_json(undone))
     else:
         restored = f" Back as before: {', '.join(undone.files)}." if undone.files else ""
         say(f"Undid change {undone.id}: {undone.summary}.{restored}")
+
+
+def _owner(memory: Memory, change: int) -> Memory:
+    return first_with(memory, lambda each: each.history.get(change))
 
 
 def report_change(change: Change, as_json: bool) -> None:

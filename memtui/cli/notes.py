@@ -6,24 +6,29 @@ from typing import Any
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.common import command, first_with, json_option, open_memory
 from memtui.cli.history import report_change
 from memtui.cli.output import say, say_json, say_table, tell, warn
 from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
 from memtui.notes.model import Finding, Note
 from memtui.text.control import counted
+from memtui.text.days import local_minute
 
 
 @command("notes", "memtui notes", "memtui notes deploy-rules", "memtui --dir ~/wiki notes --json")
 @click.argument("name", required=False)
 @click.option("--others", is_flag=True, help="List rules, daily logs and other files that are not notes.")
+@click.option("--versions", is_flag=True, help="Print how NAME changed over time, newest first.")
 @json_option
-def notes(name: str | None, others: bool, as_json: bool) -> None:
+def notes(name: str | None, others: bool, versions: bool, as_json: bool) -> None:
     """List the notes, or print the note or file called NAME."""
+    if versions and name is None:
+        raise click.UsageError("--versions needs the NAME of a note.")
     memory = open_memory()
     if name is not None:
-        _show(memory, name, as_json)
+        owner = first_with(memory, lambda each: _named(each, name))
+        (_show_versions if versions else _show)(owner, name, as_json)
     elif others:
         _list_others(memory, as_json)
     else:
@@ -110,15 +115,35 @@ def _list_others(memory: Memory, as_json: bool) -> None:
         tell("No rules, daily logs or other files.")
 
 
-def _show(memory: Memory, name: str, as_json: bool) -> None:
+def _named(memory: Memory, name: str) -> Note | None:
+    """The note, or None for a file that is no note."""
     try:
-        note: Note | None = memory.notes.get(name)
+        return memory.notes.get(name)
     except BadInput as error:
-        note = None
         try:
             memory.notes.path(name)
         except NotFound:
             raise error from None
+    return None
+
+
+def _show_versions(memory: Memory, name: str, as_json: bool) -> None:
+    # A deleted note has versions too.
+    found = memory.notes.versions(name)
+    if not found and (note := _named(memory, name)):
+        found = memory.notes.versions(note.file)
+    if as_json:
+        say_json(found)
+    elif not found:
+        tell(f"No version of {name} is kept.")
+    else:
+        say(
+            "\n".join(f"{local_minute(each.time)}  {each.author}\n{each.diff}" for each in found).rstrip("\n")
+        )
+
+
+def _show(memory: Memory, name: str, as_json: bool) -> None:
+    note = _named(memory, name)
     file = note.file if note else name
     text = note.body if note and note.is_entry else memory.notes.read(file)
     if as_json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from datetime import datetime
@@ -91,7 +92,7 @@ def _merge(memory: Memory, old: str, new: str, as_json: bool) -> None:
         return
     count = counted(moved, "trajectory", "trajectories")
     say(f"Merged {before.key} into {after.key}: {count} moved, and later ones will follow.")
-    if before.memory_dir != after.memory_dir and before.memory_dir.is_dir():
+    if before.memory_dir != after.memory_dir and os.path.isdir(before.memory_dir):
         tell(f"The notes in {before.memory_dir} were not moved; --dir opens them.")
 
 

@@ -80,6 +80,8 @@ class Draft:
 
     def delete(self, file: str) -> None:
         """Remove a file. Of a symlink only the link goes, never what it points at."""
+        if (index := self.base.pages.get(self.index_file)) and index.data is None and index.problem:
+            raise BadInput(f"{index.problem}; it may list {file}, so nothing was changed")
         path = self._entry(file)
         if (target := self._link_target(path)) is not None:
             self._set(FileEdit(self._name(path), path, target, None, link=True))
@@ -183,7 +185,7 @@ class Draft:
         project = self.base.project
         if name not in files.RULES_NAMES:
             raise BadInput(f"{name}: rules go in {' or '.join(files.RULES_NAMES)}")
-        if not project.root.is_absolute() or not project.root.is_dir():
+        if not project.root.is_absolute() or not os.path.isdir(project.root):
             raise BadInput(f"{project.key}: the project's folder is not on this machine, so it has no {name}")
         root = Path(os.path.realpath(project.root))
         path = self._inside(Path(os.path.realpath(root / name)), root, name)

@@ -11,7 +11,7 @@ from memtui.scope import Scope
 from memtui.search import health
 from memtui.store import search as rows
 from memtui.store.database import make_private_dir
-from memtui.text.control import well_formed
+from memtui.text.control import one_line, well_formed
 
 if TYPE_CHECKING:
     from memtui.search.reader import Part, Reader
@@ -35,6 +35,7 @@ class SearchIndex:
         self.folder = scope.locations.home / "index"
         self._parts = (self.folder / f"episodes-{FORMAT}", self.folder / f"passages-{FORMAT}")
         self._damage_mark = self.folder / "damaged"
+        self._failure = ""  # of the last read
         self._opened: tuple[object, tuple[Part, Part]] | None = None
 
     def healthy(self) -> bool:
@@ -42,8 +43,11 @@ class SearchIndex:
 
     def problem(self) -> Problem | None:
         """Why episodes cannot be found at present, if there are any to find."""
-        if self.healthy() or not rows.has_episodes(self._scope.db):
+        healthy = self.healthy()
+        if (healthy and not self._failure) or not rows.has_episodes(self._scope.db):
             return None
+        if healthy:
+            return Problem(str(self.folder), f"the search index cannot be read: {self._failure}")
         return Problem(str(self.folder), "the search index is missing or damaged; `memtui sync` rebuilds it")
 
     def read(
@@ -55,6 +59,7 @@ class SearchIndex:
         before_key: int = 0,
     ) -> Answer | None:
         """`ask`'s answer about this scope's episodes, or None when there is no index to ask."""
+        self._failure = ""
         for _ in range(_ATTEMPTS):
             versions = self._versions()
             try:
@@ -66,6 +71,7 @@ class SearchIndex:
                 self._opened = None
                 # A commit or a rebuild may have taken files away under us, which is no damage.
                 if versions == self._versions():
+                    self._failure = one_line(str(error), 200)
                     self._mark_damaged(error)
                     break
         return None

@@ -97,7 +97,9 @@ class Database:
         """The file if it is current; else a migrated copy in memory, so that nothing on disk changes."""
         copy = self._connect(":memory:")
         if self.file.exists():
-            connection = self._connect(self.file.as_uri() + "?mode=ro")
+            # Even a reader creates the write-ahead log's files, which a backup or a sandbox may not allow.
+            sealed = not os.access(self.home, os.W_OK) and not os.path.exists(f"{self.file}-wal")
+            connection = self._connect(self.file.as_uri() + "?mode=ro" + "&immutable=1" * sealed)
             if _version(connection) == len(_migrations()):
                 copy.close()
                 return connection
@@ -147,7 +149,9 @@ class Database:
         except sqlite3.Error as error:
             if _is_busy(error):
                 raise Busy(f"{self.file}: another memtui process is writing; try again") from error
-            raise MemtuiError(f"{self.file}: {error}") from error
+            sealed = not self.read_only and not os.access(self.home, os.W_OK)
+            advice = "; its folder cannot be written, but --read-only reads it" if sealed else ""
+            raise MemtuiError(f"{self.file}: {error}{advice}") from error
 
 
 class _Holder:

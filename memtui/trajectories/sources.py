@@ -63,7 +63,7 @@ class LogFinder:
 
     def in_roots(self, places: Iterable[Root]) -> Iterator[Log]:
         for folder, origin in places:
-            if not os.path.lexists(folder):
+            if _is_absent(folder):
                 continue
             if origin == "openclaw":
                 for agent in self._entries(str(folder)):
@@ -175,6 +175,15 @@ class LogFinder:
         except OSError as error:
             self.problems.append(Problem(folder, error.strerror or str(error)))
             return []
+
+
+def _is_absent(path: Path) -> bool:
+    """Not so for a path behind a folder that may not be entered, which has to be reported."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def _is_log_name(name: str) -> bool:

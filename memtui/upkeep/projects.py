@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterable
 from contextlib import suppress
+from glob import glob
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -50,9 +51,9 @@ def register(scope: Scope, new_logs: bool) -> None:
             merge(scope, folder, project.key)
             rootless.remove(folder)
     before = state.get(db, _REGISTERED, [])
-    found = sorted(
-        well_formed(str(folder)) for folder in (scope.locations.claude / "projects").glob("*/memory")
-    )
+    # Path.glob would raise for a folder that may not be entered.
+    root = scope.locations.claude / "projects"
+    found = sorted(well_formed(str(root / folder)) for folder in glob("*/memory", root_dir=root))
     if found == before:
         return
     others = [here, *(scope.project_for(key) for key in projects.known(db))]
@@ -134,8 +135,10 @@ def find(scope: Scope, name: str, *, may_be_new: bool = False) -> str:
         folder = absolute(name)
         # A bare word that happens to be a folder here must not come to mean this whole project.
         is_path = os.sep in name or "/" in name or name in (".", "..", "~")
-        key = project_holding(folder, scope.locations).key if is_path and folder.is_dir() else str(folder)
-        if (key := projects.resolve(scope.db, key)) in known or (may_be_new and folder.is_dir()):
+        key = (
+            project_holding(folder, scope.locations).key if is_path and os.path.isdir(folder) else str(folder)
+        )
+        if (key := projects.resolve(scope.db, key)) in known or (may_be_new and os.path.isdir(folder)):
             return key
     raise NotFound(f"no project is called {name!r}; `memtui projects` lists them")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time as clock
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -62,7 +63,7 @@ class Upkeep:
                 state.put(self._db, _SYNCED, True)
         folder = self._scope.project.memory_dir
         try:
-            if folder.is_dir():
+            if os.path.isdir(folder):
                 from memtui.notes.notebook import Notebook
 
                 self._scope.at(self._scope.project).part(Notebook).observe()
@@ -114,7 +115,7 @@ class Upkeep:
         if self._scope.read_only or state.get(self._db, _NOTICED):
             return None
         state.put(self._db, _NOTICED, True)
-        folders = [str(folder) for folder in self.looked_in()[1:] if folder.is_dir()]
+        folders = [str(folder) for folder in self.looked_in()[1:] if os.path.isdir(folder)]
         sources = f"in {', '.join(folders)}" if folders else "of Claude Code, Codex and OpenClaw"
         return (
             f"memtui copies the session logs {sources}, for every project, into {self._home},"

@@ -1,4 +1,5 @@
 import io
+import shutil
 
 import pytest
 
@@ -80,3 +81,9 @@ def test_a_fall_back_is_explained_and_still_succeeds(cli, memory, monkeypatch):
 
     assert ran.code == 0 and "pytest" in ran.out
     assert "the model refused" in ran.err and "120 tokens" in ran.err
+
+
+def test_a_lost_index_is_named_instead_of_passing_for_no_match(cli, memory, folders):
+    memory.record("rotate the signing key", [{"role": "assistant", "content": "Rotated."}])
+    shutil.rmtree(folders.home / "index")
+    assert "`memtui sync` rebuilds it" in cli("curate", "rotate the signing key").err

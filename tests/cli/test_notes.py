@@ -91,3 +91,24 @@ def test_a_note_is_found_by_its_path_from_the_current_folder(cli, folders):
     assert cli("--dir", "wiki", "prune", "wiki/b.md", "--json").json["files"] == ["b.md"]
     write(folders.project, {"c.md": "Outside.\n"})
     assert cli("--dir", "wiki", "prune", "c.md").code == 2
+
+
+def test_all_reaches_another_projects_notes_and_changes(cli, folders):
+    wiki = write(folders.user / "wiki", {"a.md": "A fact.\n", "b.md": "Another.\n"})
+    cli("--dir", wiki, "sync")
+    change = cli("--dir", wiki, "prune", "b.md", "--json").json["id"]
+    assert (cli("notes", "a.md").code, cli("--all", "notes", "a.md").out) == (2, "A fact.\n")
+    assert "-Another." in cli("--all", "history", change).out
+    assert cli("undo", change).code != 0
+    assert (cli("--all", "undo", change).code, (wiki / "b.md").read_text()) == (0, "Another.\n")
+
+
+def test_a_notes_versions_outlast_it(cli, folders):
+    wiki = folders.user / "wiki"
+    for text in ("First.\n", "Second.\n"):
+        cli("--dir", write(wiki, {"a.md": text}), "sync")
+    assert "-First.\n+Second.\n" in cli("--dir", wiki, "notes", "a", "--versions").out
+    cli("--dir", wiki, "prune", "a")
+    versions = cli("--dir", wiki, "notes", "a.md", "--versions", "--json").json
+    assert [version["author"] for version in versions] == ["memtui", "agent", "baseline"]
+    assert cli("--dir", wiki, "notes", "nowhere", "--versions").code == 2

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from datetime import date
-
 import click
 
 from memtui.cli.common import command, json_option, open_memory
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.dream.diary import describe
 from memtui.dream.dreamer import alone
-from memtui.errors import BadInput, MemtuiError, explain
+from memtui.errors import MemtuiError, explain
 from memtui.memory import Memory
+from memtui.text.days import as_day
 
 
 @command("dream", "memtui dream", "memtui dream --date 2031-05-04", "memtui --all dream")
@@ -19,7 +18,7 @@ from memtui.memory import Memory
 @json_option
 def dream(day: str | None, as_json: bool) -> None:
     """Sync, then look for lessons that keep coming back."""
-    as_of, memory = None if day is None else _day(day), open_memory()
+    as_of, memory = None if day is None else as_day(day), open_memory()
     entries, failure = [], 0
     with alone(memory.scope, "nightly"):
         _sync(memory)
@@ -27,22 +26,22 @@ def dream(day: str | None, as_json: bool) -> None:
             try:
                 entries.append(one.dream(as_of))
             except (MemtuiError, OSError) as error:
-                if not memory.scope.everything:
+                if not memory.everything:
                     raise
                 # One broken project must not cost the others their night.
                 warn(f"{one.project.key}: {explain(error)}")
                 failure = error.exit_code if isinstance(error, MemtuiError) else 1
     if as_json:
-        say_json(entries if memory.scope.everything else entries[0])
+        say_json(entries if memory.everything else entries[0])
     for entry in entries:
         if not as_json:
-            say((f"== {entry.project}\n" if memory.scope.everything else "") + describe(entry))
+            say((f"== {entry.project}\n" if memory.everything else "") + describe(entry))
         for notice in entry.notices if as_json else ():
             warn(notice)
     if any(entry.auto_approved for entry in entries):
         tell("`memtui history` lists what was approved unattended, and `memtui undo` takes it back.")
     if any(entry.proposed > entry.auto_approved for entry in entries) and not as_json:
-        tell(f"`memtui {'--all ' * memory.scope.everything}queue` shows the proposals.")
+        tell(f"`memtui {'--all ' * memory.everything}queue` shows the proposals.")
     click.get_current_context().exit(failure)
 
 
@@ -57,16 +56,9 @@ def diary(limit: int | None, as_json: bool) -> None:
         say_json(entries)
         return
     for entry in entries:
-        say((f"== {entry.project}\n" if memory.scope.everything else "") + describe(entry) + "\n")
+        say((f"== {entry.project}\n" if memory.everything else "") + describe(entry) + "\n")
     if not entries:
         tell("The diary is empty. `memtui dream` writes the first entry.")
-
-
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
-        raise BadInput(f"--date must be a day like 2031-05-04, not {text!r}") from None
 
 
 def _sync(memory: Memory) -> None:

@@ -34,7 +34,7 @@ def queue(id: str | None, held: bool, as_json: bool) -> None:
         say_json([_as_object(proposal) for _, proposals in listed for proposal in proposals])
         return
     for one, proposals in listed:
-        if proposals and memory.scope.everything:
+        if proposals and memory.everything:
             say(f"== {one.project.key}")
         for proposal in proposals:
             say(_described(proposal, _EVIDENCE_LISTED) + "\n")
@@ -78,7 +78,7 @@ def reject(ids: Sequence[str], reason: str, as_json: bool) -> None:
 
 def _owners(memory: Memory, ids: Sequence[str]) -> list[tuple[Memory, list[str]]]:
     """The ids by project."""
-    if not memory.scope.everything:
+    if not memory.everything:
         return [(memory, list(ids))]
     owners: list[tuple[Memory, list[str]]] = [(one, []) for one in memory.each()]
     for id in ids:

@@ -22,7 +22,7 @@ def schedule(install: bool, remove: bool, at: str, as_json: bool) -> None:
     memory = open_memory()
     line, changed = cron.cron_line(memory.locations, at), False
     if install or remove:
-        memory.scope.db.require_writable()
+        memory.require_writable()
         changed = cron.install(memory.locations, at) if install else cron.remove()
     if as_json:
         say_json({"line": line, "installed": cron.installed() is not None, "changed": changed})

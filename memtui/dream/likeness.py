@@ -14,6 +14,7 @@ from memtui.dream.concepts import common, concepts, is_fragment, names, words
 
 SAME = 0.31  # two marked lessons at least this alike say the same thing
 SURE = 0.55  # alike enough to need no other sign
+MOST_GAIN = 1.155  # likeness is at most this many times the overlap
 _HINT = 0.28  # the most for one identifier, or a word and a half: it counts once others agree
 
 # Rarity is judged as if this many other statements had been read, or three logs would have no rare word.
@@ -57,7 +58,7 @@ class Likeness:
         if telling <= 1:
             return 0.0
         # Two shared words are often chance, and four seldom are.
-        score = min(1.0, self.overlap(one, other) * math.sqrt(min(telling, 4) / 3))
+        score = min(1.0, self.overlap(one, other) * min(math.sqrt(telling / 3), MOST_GAIN))
         if telling < 2 and len(shared) < min(len(a), len(b)):
             return min(score, _HINT)
         if score >= SAME * 0.7 and _is_subject(one, shared) and _is_subject(other, shared):
@@ -72,14 +73,14 @@ class Likeness:
         scale = min(total_a, total_b) ** 0.6 * max(total_a, total_b) ** 0.4
         return min(1.0, float(weight / scale)) if weight else 0.0
 
-    def coverage(self, text: str, by: str) -> float:
-        """The share of `text` that `by` has too."""
+    def coverage(self, text: str, *by: str) -> float:
+        """The share of `text` that the others have too."""
         weights, total = self._weigh(text)
-        return math.fsum(weights.get(concept, 0) for concept in concepts(by)) / (total or 1)
+        return math.fsum(weights.get(concept, 0) for concept in _pooled(by)) / (total or 1)
 
-    def shared(self, text: str, by: str) -> float:
-        """How many of the words of `text` are in `by` too."""
-        return self._telling(text, set(concepts(by)))
+    def shared(self, text: str, *by: str) -> float:
+        """How many of the words of `text` the others have too."""
+        return self._telling(text, _pooled(by))
 
     def _telling(self, text: str, shared: set[str]) -> float:
         """How many of its words are shared. An everyday word counts for less, an identifier for more."""
@@ -115,6 +116,10 @@ class Likeness:
         if concept in common():
             return rarity * _COMMON_SHARE
         return rarity * _FRAGMENT_SHARE if is_fragment(concept) else rarity
+
+
+def _pooled(texts: Iterable[str]) -> set[str]:
+    return set().union(*map(concepts, texts))
 
 
 def _is_subject(text: str, shared: set[str]) -> bool:

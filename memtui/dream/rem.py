@@ -11,7 +11,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from memtui.dream import cues
 from memtui.dream.concepts import common, concepts, names
-from memtui.dream.likeness import SAME, SURE, Likeness, Shortlist
+from memtui.dream.likeness import MOST_GAIN, SAME, SURE, Likeness, Shortlist
 from memtui.dream.model import Lesson, Theme
 from memtui.dream.score import is_clear
 from memtui.dream.stance import opposed
@@ -90,9 +90,15 @@ class _Rem:
             self._settled = settle(
                 [self._pair(*pair) for _, pair in doubtful if not opposed(*self._pair(*pair))]
             )
-        groups = self._bridged(self._grouped(pairs))
-        support = self._support(groups)
-        return [self._theme(group, support[number]) for number, group in enumerate(groups)]
+        groups = self._grouped(pairs)
+        backed = self._backed(groups)
+        joined = self._bridge(groups, backed.values())
+        support = defaultdict(list)
+        for other, number in ((other, numbers[0]) for other, numbers in backed.items() if numbers):
+            home = joined.get(number, number)
+            if not any(differs(*self._pair(other, member)) for member in groups[home][:_COMPARED]):
+                support[home].append(other)
+        return [self._theme(group, support[number]) for number, group in enumerate(groups) if group]
 
     def _pair(self, a: int, b: int) -> Pair:
         return self._texts[min(a, b)], self._texts[max(a, b)]
@@ -130,8 +136,14 @@ class _Rem:
         if best < SAME and not voices:
             return False
         across = [(a, b) for a in one[:_COMPARED] for b in other[:_COMPARED]]
+        overlaps = [self._likeness.overlap(*self._pair(*pair)) for pair in across]
+        # Most groups are far apart, which the overlap shows for a fraction of the work.
+        if not self._settled and fmean(overlaps) * MOST_GAIN < SAME * (
+            _COHESION if best >= SAME else _VOUCHED
+        ):
+            return False
         mean = fmean(
-            [max(self._judged(*pair), self._likeness.overlap(*self._pair(*pair))) for pair in across]
+            [max(self._judged(*pair), overlap) for pair, overlap in zip(across, overlaps, strict=True)]
         )
         vouched = voices and mean >= SAME * _VOUCHED and sum(self._judged(*pair) > 0 for pair in across) > 1
         if not vouched and (best < SAME or mean < SAME * _COHESION):
@@ -156,9 +168,10 @@ class _Rem:
             for other, by in scores.items()
         }
 
-    def _bridged(self, groups: list[list[int]]) -> list[list[int]]:
-        """Two wordings with little in common are one theme if an unmarked line repeats them both."""
-        for numbers in self._backed(groups).values():
+    def _bridge(self, groups: list[list[int]], backed: Iterable[list[int]]) -> dict[int, int]:
+        """Join two groups that one unmarked line repeats. Returns where each emptied group went."""
+        joined: dict[int, int] = {}
+        for numbers in backed:
             if len(numbers) < 2:
                 continue
             one, other = groups[numbers[0]], groups[numbers[1]]
@@ -169,14 +182,9 @@ class _Rem:
             if related and not any(differs(*pair) or self._settled.get(pair) is False for pair in across):
                 one += other
                 other.clear()
-        return [group for group in groups if group]
-
-    def _support(self, groups: list[list[int]]) -> dict[int, list[int]]:
-        support = defaultdict(list)
-        for other, numbers in self._backed(groups).items():
-            for number in numbers[:1]:
-                support[number].append(other)
-        return support
+                joined = {old: numbers[0] if new == numbers[1] else new for old, new in joined.items()}
+                joined[numbers[1]] = numbers[0]
+        return joined
 
     def _supports(self, other: int, group: list[int], score: float) -> bool:
         text, same = self._texts[other], self._said[other]
@@ -184,11 +192,11 @@ class _Rem:
         if same[0].mark == "resolved" or (same[0].mark == "fixed" and cues.STATUS.search(text)):
             return False
         # Mentioning a lesson's subject is not repeating it, unless the line is more than a report of work.
-        reasons = cues.CONDITION.search(text) or self._likeness.shared(text, " ".join(members)) > 2
+        reasons = cues.CONDITION.search(text) or self._likeness.shared(text, *members) > 2
         if cues.TROUBLE.search(text) or cues.EXPLAINS.search(text) or (reasons and _is_general(text)):
             repeats = score >= self._least_support(text, group, members)
         else:
-            repeats = score >= SURE and any(self._likeness.coverage(one, by=text) >= SURE for one in members)
+            repeats = score >= SURE and any(self._likeness.coverage(one, text) >= SURE for one in members)
         return repeats and not any(differs(text, one) for one in members)
 
     def _least_support(self, text: str, group: list[int], members: list[str]) -> float:
@@ -198,7 +206,7 @@ class _Rem:
         days = {lesson.day for member in group[:_COMPARED] for lesson in self._said[member]}
         if len(days) < 2 or cues.NARRATES.search(text):
             return _RETOLD
-        vouched = len(members) > 1 and self._likeness.coverage(text, by=" ".join(members)) >= SAME
+        vouched = len(members) > 1 and self._likeness.coverage(text, *members) >= SAME
         return SAME * _VOUCHED if vouched else SAME
 
     def _theme(self, group: list[int], support: list[int]) -> Theme:

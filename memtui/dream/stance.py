@@ -59,6 +59,7 @@ _CHOICE = re.compile(
 )
 _ORDER = re.compile(r"\b(?:(before)|after)\b|(?:( 전에?|之?前)| 후에?| 뒤에?|之?后)(?![가-힣])", _FLAGS)
 _OBJECT = re.compile(r"\b(as|in|into|to|with|by|from|on) (?:the |an? )?(\S+)", _FLAGS)
+_GUARDS = "remove exclude disable check lookup"  # asking this of a thing is a way to keep a ban on it
 _MOSTLY = 0.7
 
 
@@ -68,6 +69,7 @@ class _Stance(NamedTuple):
     banned: tuple[Concepts, ...]
     denies: bool
     choice: Concepts
+    verbs: Concepts  # of its wishes: first in English and Chinese, last in Korean
     objects: frozenset[tuple[str, str]]  # each preposition, with the concept that follows it
     order: tuple[Concepts, Concepts] | None  # what comes first, and what follows
 
@@ -124,7 +126,7 @@ def _obeys(wish: _Stance, only_wanted: Concepts, ban: _Stance, only_banned: Conc
     """`Store it as an integer` obeys `never store it as a float`, and `drop the footer` obeys `no footer`."""
     places = {word for word, concept in ban.objects if concept in only_banned}
     replaces = any(word in places and concept in only_wanted for word, concept in wish.objects)
-    return replaces or not only_wanted.isdisjoint(concepts("remove exclude disable"))
+    return replaces or not (only_wanted & wish.verbs).isdisjoint(concepts(_GUARDS))
 
 
 def _reversed(a: _Stance, b: _Stance) -> bool:
@@ -177,6 +179,11 @@ def _stance(text: str) -> _Stance:
         banned=tuple(filter(None, (frozenset(concepts(ban)) for ban in bans))),
         denies=bool(clauses and _DENIAL.search(clauses[0]) and not _TWO_NEGATIVES.search(clauses[0])),
         choice=frozenset(concepts(choice[choice.lastindex or 0]) if choice else ()),
+        verbs=frozenset(
+            concept
+            for wish in wishes
+            for concept in (concepts(wish)[-1:] if "가" <= wish[-1] <= "힣" else concepts(wish)[:1])
+        ),
         objects=frozenset((word.lower(), c) for word, noun in _OBJECT.findall(text) for c in concepts(noun)),
         order=orders[0] if orders else None,
     )

@@ -35,7 +35,7 @@ class Background:
         self.desk.load_status()
         if self.enabled:
             self.watch()
-        if self.enabled and not self.desk.memory.scope.read_only:
+        if self.enabled and not self.desk.memory.read_only:
             self.sync()
             self.desk.set_interval(SYNC_EVERY, self.sync)
 

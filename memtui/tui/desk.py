@@ -226,7 +226,7 @@ class Desk(Screen[None]):
         if action == "dismiss_hint":
             return bool(self.hint.left) or self.notice.has_class("shown")
         if action == "overlay" and parameters[0] in ("connect", "schedule"):
-            return not self.demo_tasks and not self.memory.scope.read_only
+            return not self.demo_tasks and not self.memory.read_only
         if action == "demo":
             return not self.demo_tasks
-        return action not in ("undo", "sync") or not self.memory.scope.read_only
+        return action not in ("undo", "sync") or not self.memory.read_only

@@ -34,7 +34,7 @@ async def show(desk: Desk) -> None:
     while picked := await Pick("History", rows).ask(desk.app):
         one, change = picked
         diff = await desk.jobs.run(CHANGES, getattr, change, "diff")
-        choices = [("u", "undo this change")] if change.state == "done" and not memory.scope.read_only else []
+        choices = [("u", "undo this change")] if change.state == "done" and not memory.read_only else []
         if await View(change.summary, b.diff(diff) or [b.paragraph("It touched no file.")], choices).ask(
             desk.app
         ):

@@ -30,7 +30,7 @@ class DiaryPane(ListPane):
     BINDINGS: ClassVar[list[BindingType]] = [key("n,d", "dream", "dream now", "Dream now", show=True)]
 
     def gather(self, memory: Memory) -> list[Row]:
-        rows, named = [], memory.scope.everything
+        rows, named = [], memory.everything
         for one in memory.each():
             reports = [report_row(one.project.key, report) for report in one.diary.reports()]
             rows += group("Dreams", [*map(entry_row, one.diary.entries())], one, named=named)

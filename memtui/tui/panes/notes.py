@@ -49,10 +49,10 @@ class NotesPane(ReviewingPane):
     ]
 
     def gather_first(self, memory: Memory) -> list[Row]:
-        return [] if memory.scope.everything else _notes(memory, *memory.notes.opening(FIRST_ROWS))
+        return [] if memory.everything else _notes(memory, *memory.notes.opening(FIRST_ROWS))
 
     def gather(self, memory: Memory) -> list[Row]:
-        rows, named = [], memory.scope.everything
+        rows, named = [], memory.everything
         seen: set[Path] = set()
         for one in memory.each():
             notes, project = one.notes, one.project.key
@@ -92,7 +92,7 @@ class NotesPane(ReviewingPane):
         places = [memory.project.memory_dir, *(() if logs else memory.upkeep.looked_in())]
         return b.advice(
             "No notes in any project yet."
-            if memory.scope.everything
+            if memory.everything
             else f"No notes in {memory.project.name} yet.",
             *([("2", f"read its {counted(logs, 'trajectory', 'trajectories')}")] if logs else []),
             ("ctrl+t", "open the demo, an invented project (or run: memtui demo)"),

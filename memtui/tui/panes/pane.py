@@ -74,7 +74,7 @@ class Pane(Widget):
         self.desk.say(f"Copied {what} ({counted(len(text), 'character')}), if the terminal allows it.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (action in self.WRITES and self.memory.scope.read_only) and self.applies(action)
+        return not (action in self.WRITES and self.memory.read_only) and self.applies(action)
 
     def applies(self, action: str) -> bool:
         """Whether an action makes sense right now. The footer shows only those that do."""

@@ -71,7 +71,7 @@ class QueuePane(ReviewingPane):
         self.visited: Place | None = None  # from the diary, and perhaps decided long ago
 
     def gather(self, memory: Memory) -> list[Row]:
-        waiting, changed, held, named = [], [], [], memory.scope.everything
+        waiting, changed, held, named = [], [], [], memory.everything
         for one in memory.each():
             waiting += group("Waiting", [*map(proposal_row, one.queue.list())], one, named=named)
             changed += unreviewed(one, named=named)

@@ -115,7 +115,7 @@ class TrajectoriesPane(ListPane):
 
     def when_empty(self, memory: Memory) -> list[Block]:
         return b.advice(
-            f"No trajectories in {'any project' if memory.scope.everything else memory.project.name} yet.",
+            f"No trajectories in {'any project' if memory.everything else memory.project.name} yet.",
             "Logs appear here once Claude Code, Codex or OpenClaw has worked in it.",
             ("p", "switch to another project, or to all of them"),
             ("ctrl+r", "sync again"),

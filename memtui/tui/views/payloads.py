@@ -8,9 +8,8 @@ from functools import partial
 
 from rich.text import Text
 
-from memtui.curator.handovers import Handover
+from memtui.curator.handovers import GivenSource, Handover
 from memtui.curator.payload import Payload, Source
-from memtui.store.handovers import GivenSource
 from memtui.text.control import counted
 from memtui.text.days import local_minute
 from memtui.tui.places import Place

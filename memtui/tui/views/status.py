@@ -35,7 +35,7 @@ def gather(memory: Memory, *, demo: bool) -> Status:
 
     each = memory.each()
     index = memory.notes.index()
-    hinting = not demo and not memory.scope.read_only and not memory.preference(_hint_key(memory))
+    hinting = not demo and not memory.read_only and not memory.preference(_hint_key(memory))
     return Status(
         waiting=sum(one.queue.count() for one in each),
         unreviewed=sum(len(one.notes.unreviewed()) for one in each),
@@ -78,8 +78,8 @@ def tabs(showing: PaneName, status: Status | None, *, demo: bool) -> Ends:
 
 
 def bar(memory: Memory, status: Status | None, doing: str, sync_problems: int) -> Ends:
-    name = "all projects" if memory.scope.everything else memory.project.name
-    left = [Part(cell(dotted([name, "read-only" * memory.scope.read_only]), "bold"), "overlay('projects')")]
+    name = "all projects" if memory.everything else memory.project.name
+    left = [Part(cell(dotted([name, "read-only" * memory.read_only]), "bold"), "overlay('projects')")]
     right = [Part(cell(doing, "muted"))] if doing else []
     if status is None:
         return left, right

@@ -130,7 +130,7 @@ def _on_prompt(memory: Memory, prompt: str, session: str, deadline: Deadline) ->
         return
     # A hook that is installed for both the user and the project runs twice at once, so look again.
     with lock(memory.locations.home, "handover", patience=deadline.left):
-        if handovers.given_in(session) & {source.id for source in payload.sources}:
+        if handovers.repeats(payload, session):
             return
         with deadline.held_off():
             handovers.keep_pending(payload, session, "hook")

@@ -28,7 +28,7 @@ _WORDS = {True: "helpful", False: "unhelpful", None: ""}
 @click.argument("payload", required=False)
 @click.argument("verdict", type=click.Choice(list(_VERDICTS), case_sensitive=False), required=False)
 @click.option("--source", metavar="N", help="Rate one source, by its number or id, not the whole payload.")
-@click.option("--limit", type=click.IntRange(min=1), default=20, help="How many hand-overs to list.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, help="How many hand-overs to list.")
 @json_option
 def rate(payload: str | None, verdict: str | None, source: str | None, limit: int, as_json: bool) -> None:
     """List what agents were given, or mark a payload helpful or not.

@@ -56,8 +56,7 @@ class Handovers:
             session=well_formed(session),
             via=via,
             time=time.time() if at is None else at,
-            # Redact more than is kept, so that the cut cannot leave half a secret unrecognised.
-            task=clip(redact(plain(payload.task[: LONGEST_TASK * 4])).strip(), LONGEST_TASK),
+            task=_as_logged(payload.task),
             text=well_formed(payload.text),
             tokens=payload.tokens,
             curator=payload.curator,
@@ -95,6 +94,15 @@ class Handovers:
         logged = rows.in_session(self._db, well_formed(session)) if session else []
         return {source.id for given in logged for source in given.sources}
 
+    def repeats(self, payload: Payload, session: str) -> bool:
+        """Whether a session has already received one of these sources, or any payload for this task."""
+        logged = rows.in_session(self._db, well_formed(session)) if session else []
+        ids, task = {source.id for source in payload.sources}, _as_logged(payload.task).casefold().split()
+        return any(
+            given.task.casefold().split() == task or any(source.id in ids for source in given.sources)
+            for given in logged
+        )
+
     def rate(self, payload_id: str, helpful: bool | None, source: str | None = None) -> Handover:
         """Rate a payload's latest hand-over, or one of its sources. None takes a rating back.
 
@@ -129,6 +137,11 @@ class Handovers:
 
         sequels = Sequels(self._scope)
         return [Handover(*given, episode=sequels.of(given)) for given in logged]
+
+
+def _as_logged(task: str) -> str:
+    # Redact more than is kept, so that the cut cannot leave half a secret unrecognised.
+    return clip(redact(plain(task[: LONGEST_TASK * 4])).strip(), LONGEST_TASK)
 
 
 def _given(payload: Payload, position: int) -> GivenSource:

@@ -43,6 +43,15 @@ def test_a_similar_prompt_gets_its_payload_once_in_each_session(folders, memory,
     assert causes(folders) == []
 
 
+def test_a_repeated_task_does_not_get_the_next_best_sources(folders, memory, past):
+    for number in range(6):
+        write(folders, solved(folders.project, file=f"upload/part{number}.py"))
+    memory.sync()
+    assert prompt(folders.project, SIMILAR)
+    assert prompt(folders.project, SIMILAR.upper() + "\n") == ""
+    assert prompt(folders.project, TASK)
+
+
 def test_hooks_that_run_at_once_inject_once(folders, memory, past):
     with ThreadPoolExecutor(3) as pool:
         texts = list(pool.map(lambda _: prompt(folders.project, SIMILAR), range(3)))

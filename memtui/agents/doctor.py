@@ -17,7 +17,6 @@ from memtui.agents.install import InstalledHook
 from memtui.errors import MemtuiError, explain
 from memtui.memory import Memory
 from memtui.projects import is_excluded, openclaw_workspace
-from memtui.search.index import SearchIndex
 from memtui.text.control import one_line
 from memtui.text.secrets import redact
 
@@ -82,13 +81,13 @@ def examine(memory: Memory) -> Report:
     try:
         counts = _counts(memory)
         problems += [str(problem) for problem in memory.notes.problems()]
-        if counts["episodes"] and (problem := memory.scope.part(SearchIndex).problem()):
+        if counts["episodes"] and (problem := memory.search_problem()):
             problems.append(str(problem))
     except (MemtuiError, OSError) as error:
         counts = {}
         problems.append(explain(error))
     faults = hook_log.faults(memory.locations.home)[-_FAULTS_SHOWN:]
-    disk = _disk_use(memory.locations.home)
+    disk = memory.upkeep.disk_use()
     return Report(
         memory.project.key, list(_places(memory)), counts, disk, _spend(memory), off, health, faults, problems
     )
@@ -129,19 +128,6 @@ def _counts(memory: Memory) -> dict[str, int]:
     }
 
 
-def _disk_use(home: Path) -> dict[str, int]:
-    used: dict[str, int] = {}
-    for folder, _, files in os.walk(home):
-        for file in (Path(folder, name) for name in files):
-            top = file.relative_to(home).parts[0]
-            kind = "store" if ".sqlite" in top else top if top in ("archive", "index") else "other"
-            try:
-                used[kind] = used.get(kind, 0) + file.lstat().st_size
-            except OSError:  # a sync is running, and has just replaced it
-                continue
-    return dict(sorted(used.items())) | {"total": sum(used.values())}
-
-
 def _spend(memory: Memory) -> Spend:
     model = memory.settings.model
     uses = {
@@ -179,8 +165,8 @@ def _try_hook(memory: Memory, installed: InstalledHook) -> tuple[bool | None, st
     if installed.in_project and (path, *program[1:]) != clients.own_program():
         # A project's settings come with its code, from whoever wrote that.
         return None, "was not tried, because it runs another memtui than this one"
-    if not memory.settings.hook.enabled or memory.scope.read_only:
-        return None, "was not tried, because " + ("writing is off" if memory.scope.read_only else "it is off")
+    if not memory.settings.hook.enabled or memory.read_only:
+        return None, "was not tried, because " + ("writing is off" if memory.read_only else "it is off")
     if missing := [event for event in (hook.PROMPT, hook.TURN_END) if event not in installed.events]:
         return False, f"is not set for {' or '.join(missing)}"
     if installed.in_project and _home_of(installed) not in (None, memory.locations.home):

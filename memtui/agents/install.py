@@ -75,18 +75,6 @@ def plan(memory: Memory, client: Client, *, project: bool = False, remove: bool 
     return Plan(_CONNECT + where, changed, tuple(_advice(client, project)))
 
 
-def install(memory: Memory, client: Client, *, project: bool = False) -> Change | None:
-    """Add the hook and the MCP server. None if both were there already."""
-    wanted = plan(memory, client, project=project)
-    return apply(memory, wanted) if wanted.edits else None
-
-
-def uninstall(memory: Memory, client: Client, *, project: bool = False) -> Change | None:
-    """Take both out again. None if neither was there."""
-    wanted = plan(memory, client, project=project, remove=True)
-    return apply(memory, wanted) if wanted.edits else None
-
-
 def apply(memory: Memory, wanted: Plan) -> Change:
     change = memory.history.apply(wanted)
     for folder in {edit.path.parent for edit in wanted.edits if edit.after is None}:
@@ -100,15 +88,6 @@ def apply(memory: Memory, wanted: Plan) -> Change:
 def is_connected(memory: Memory) -> bool:
     """Whether any client would get payloads in this project."""
     return any(found.hooks or found.servers for found in (connection(memory, client) for client in NAMES))
-
-
-def likely_clients(memory: Memory) -> list[Client]:
-    """The clients that have left logs on this machine, or else Claude Code."""
-    folders: dict[Client, Path] = {
-        "claude": memory.locations.claude / "projects",
-        "codex": memory.locations.codex / "sessions",
-    }
-    return [client for client, folder in folders.items() if os.path.isdir(folder)] or ["claude"]
 
 
 def connection(memory: Memory, client: Client) -> Connection:
@@ -144,7 +123,7 @@ def _files(memory: Memory, client: Client, project: bool) -> SettingsFiles:
     if not project:
         return clients.user_files(client, memory.locations)
     root = memory.project.root
-    if not root.is_absolute() or not root.is_dir():
+    if not root.is_absolute() or not os.path.isdir(root):
         raise NotFound(f"{root}: the project's folder is not on this machine")
     return clients.project_files(client, root)
 

@@ -61,7 +61,7 @@ def run(
     task = well_formed(task).strip()
     if not task:
         raise BadInput("the task is empty")
-    memory.scope.db.require_writable()
+    memory.require_writable()
     if is_excluded(memory.project.key, memory.settings.sync.exclude):
         config = memory.locations.config_file
         raise BadInput(f"{memory.project.key} is excluded in {config}, so the run could not be kept")

@@ -26,7 +26,7 @@ def curate(memory: Memory, task: str, budget: int | None, session: str) -> str:
     payload = memory.curator.curate(task, budget, not_session=session)
     if not payload.sources:
         return payload.text or payload.notice
-    if not memory.scope.read_only:
+    if not memory.read_only:
         memory.handovers.log(payload, session, "mcp")
     listed = (f"[{number}] {source.kind} {source.id}" for number, source in enumerate(payload.sources, 1))
     return "\n".join([payload.text, "", "Sources, for read_episode and read_note:", *listed])

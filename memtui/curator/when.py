@@ -6,8 +6,9 @@ import re
 from datetime import date, timedelta
 from typing import NamedTuple
 
-_MONTHS = "January February March April May June July August September October November December"
-_MONTH = "|".join(_MONTHS.split())
+from memtui.text.dates import MONTHS, month_number
+
+_MONTH = "|".join(MONTHS)
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _DAYS_AGO = {"yesterday": 1, "어제": 1, "昨天": 1, "그저께": 2, "前天": 2}
 # What happened is often talked about in the days that follow.
@@ -38,13 +39,12 @@ def when_in(task: str, today: date) -> When | None:
         east := re.search(r"(?:(\d{4})[년年] ?)?(\d\d?)[월月](?: ?(\d\d?)[일日号])?", line)
     ):
         return When(_number(east[1]), int(east[2]), _number(east[3]))
-    if any(month in line for month in _MONTHS.split()):
+    if any(month in line for month in MONTHS):
         pattern = rf"(?:\b{_DAY} (?:of )?)?\b({_MONTH})\b(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?"
         for found in re.finditer(pattern, line):
             # "May I ..." names no month.
             if found.start() or found[0] != found[2]:
-                month = _MONTHS.split().index(found[2]) + 1
-                return When(_number(found[4]), month, _number(found[1] or found[3]))
+                return When(_number(found[4]), month_number(found[2]), _number(found[1] or found[3]))
     for word, days in _DAYS_AGO.items():
         if word in line.lower():
             return When(*(today - timedelta(days=days)).timetuple()[:3])

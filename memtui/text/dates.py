@@ -6,7 +6,9 @@ import re
 import unicodedata
 from datetime import date
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+# Not from `calendar`, whose names follow the locale.
+_MONTHS = "January February March April May June July August September October November December"
+MONTHS = _MONTHS.split()
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = (
@@ -42,10 +44,15 @@ def days_in(text: str, *, leading: bool = False) -> list[date]:
     return sorted(found)
 
 
+def month_number(name: str) -> int:
+    """From 1, for an English month's name or the start of it; else 0."""
+    return next((number for number, month in enumerate(MONTHS, 1) if month.startswith(name.title())), 0)
+
+
 def _day(match: re.Match[str]) -> date | None:
     month = match["month"]
     try:
-        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+        number = int(month) if month.isdigit() else month_number(month)
         return date(int(match["year"]), number, int(match["day"]))
     except ValueError:
         return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Container, Iterable
 from contextlib import suppress
 from glob import glob
@@ -87,7 +88,7 @@ def uses(scope: Scope) -> list[ProjectUse]:
     listed = {project.key: project for project in scope.known_projects()}
     listed |= {key: scope.project_for(key) for key in usage if key not in listed}
     episodes = sum(row["episodes"] for row in usage.values())
-    derived = _size_of(scope.locations.home) - sum(row["archived"] for row in usage.values())
+    derived = disk_use(scope.locations.home)["total"] - sum(row["archived"] for row in usage.values())
     by_folder = _by_memory_folder(listed.values())
     found = []
     for key, project in listed.items():
@@ -111,13 +112,17 @@ def uses(scope: Scope) -> list[ProjectUse]:
     return sorted(found, key=lambda use: (not use.current, -(use.last_time or 0), use.project.key))
 
 
-def _size_of(folder: Path) -> int:
-    total = 0
-    for parent, _, files in os.walk(folder):
-        for name in files:
+def disk_use(home: Path) -> dict[str, int]:
+    """Bytes in the archive, the index, the store and anything else, and their total."""
+    used: Counter[str] = Counter()
+    for folder, _, files in os.walk(home):
+        for file in (Path(folder, name) for name in files):
+            top = file.relative_to(home).parts[0]
+            kind = "store" if ".sqlite" in top else top if top in ("archive", "index") else "other"
+            # A sync may have just replaced it.
             with suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_size
-    return total
+                used[kind] += file.lstat().st_size
+    return dict(sorted(used.items())) | {"total": used.total()}
 
 
 def find(scope: Scope, name: str, *, may_be_new: bool = False) -> str:

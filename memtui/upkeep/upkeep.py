@@ -132,6 +132,12 @@ class Upkeep:
 
         return uses(self._scope)
 
+    def disk_use(self) -> dict[str, int]:
+        """The bytes of each part of memtui's own folder, and their total."""
+        from memtui.upkeep.projects import disk_use
+
+        return disk_use(self._home)
+
     def find_project(self, name: str) -> str:
         """The key of the project that a path or a name means."""
         from memtui.upkeep.projects import find

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+from memtui.agents import install
 from tests.logs import ClaudeLog, CodexLog
 
 MEMTUI = [sys.executable, "-m", "memtui"]
@@ -67,3 +68,9 @@ def remember_work(folders, memory):
         write(folders, each)
     memory.sync()
     return log
+
+
+def connect(memory, client, **options):
+    """Install, or with `remove` uninstall. None if there was nothing to do."""
+    plan = install.plan(memory, client, **options)
+    return install.apply(memory, plan) if plan.edits else None

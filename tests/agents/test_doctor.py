@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from memtui.agents import hook_log, install
+from memtui.agents import hook_log
 from memtui.errors import BadInput
-from tests.agents.client import SIMILAR, prompt
+from tests.agents.client import SIMILAR, connect, prompt
 from tests.support import write_config
 
 
@@ -34,7 +34,7 @@ def test_a_fresh_machine_has_paths_and_no_problem(folders, cli):
 
 
 def test_a_working_hook_is_shown_with_what_was_found(folders, memory, cli, past):
-    install.install(memory, "claude")
+    connect(memory, "claude")
     assert "none seen yet" in cli("doctor").out
     prompt(folders.project, SIMILAR)
     hook_log.HookLog(folders.home).fault(BadInput("the disk was full"))

@@ -9,7 +9,7 @@ import pytest
 from memtui import Memory
 from memtui.agents import clients, install
 from memtui.agents.clients import HookCommand
-from tests.agents.client import SIMILAR, event, injected
+from tests.agents.client import SIMILAR, connect, event, injected
 from tests.support import ROOT, snapshot
 
 EVENTS = ["UserPromptSubmit", "Stop", "SessionEnd"]
@@ -86,9 +86,9 @@ def test_any_json_settings_come_back_byte_for_byte(folders, memory, content):
         (folders.claude / name).write_bytes(content)
     before = users_files(folders)
 
-    install.install(memory, "claude")
+    connect(memory, "claude")
     found = install.connection(memory, "claude")
-    install.uninstall(memory, "claude")
+    connect(memory, "claude", remove=True)
 
     assert sorted(found.hooks[0].events) == sorted(EVENTS)
     assert found.servers == (folders.claude / ".claude.json",)
@@ -102,13 +102,13 @@ def test_any_codex_config_comes_back_byte_for_byte(folders, memory, content):
         file.write_bytes(content)
     before = users_files(folders)
 
-    change = install.install(memory, "codex")
+    change = connect(memory, "codex")
     server = tomllib.loads(file.read_text())["mcp_servers"]["memtui"]
 
     assert server["env"]["MEMTUI_HOME"] == str(folders.home)
     assert any("trust" in notice for notice in change.warnings)
-    assert install.install(memory, "codex") is None
-    install.uninstall(memory, "codex")
+    assert connect(memory, "codex") is None
+    connect(memory, "codex", remove=True)
     assert users_files(folders) == before
 
 
@@ -116,21 +116,21 @@ def test_uninstall_keeps_what_was_written_after_the_install(folders, memory):
     hooks, config = folders.codex / "hooks.json", folders.codex / "config.toml"
     hooks.write_text(OWN_SETTINGS, encoding="utf-8")
     config.write_text('model = "o"\n')
-    install.install(memory, "codex")
+    connect(memory, "codex")
     later = '\n# trusted by hand\n[projects."/w"]\ntrust_level = "trusted"\n'
     config.write_text(config.read_text() + later)
     hooks.write_bytes(hooks.read_bytes().replace(b"vim", b"nano"))
 
-    install.uninstall(memory, "codex")
+    connect(memory, "codex", remove=True)
 
     assert config.read_text() == 'model = "o"\n' + later
     assert hooks.read_text(encoding="utf-8") == OWN_SETTINGS.replace("vim", "nano")
 
 
 def test_uninstall_from_another_project_still_knows_that_the_files_were_new(folders, memory):
-    install.install(memory, "codex")
+    connect(memory, "codex")
     with Memory(cwd=folders.user) as elsewhere:
-        install.uninstall(elsewhere, "codex")
+        connect(elsewhere, "codex", remove=True)
     assert snapshot(folders.codex) == {}
 
 
@@ -167,11 +167,11 @@ def test_the_default_claude_folder_has_its_mcp_file_beside_it(folders, cli, monk
 def test_both_can_be_undone_and_are_never_taken_for_notes(folders, memory):
     (folders.claude / "settings.json").write_text(OWN_SETTINGS, encoding="utf-8")
     before = users_files(folders)
-    install.install(memory, "claude")
+    connect(memory, "claude")
     connected = users_files(folders)
     memory.notes.observe()
     assert memory.notes.unreviewed() == []
-    install.uninstall(memory, "claude")
+    connect(memory, "claude", remove=True)
 
     memory.history.undo()
     assert users_files(folders) == connected
@@ -218,7 +218,7 @@ def test_a_symlinked_file_stays_a_link_with_its_permissions(folders, memory):
     real.chmod(0o640)
     link.symlink_to(real)
 
-    install.install(memory, "claude")
+    connect(memory, "claude")
 
     assert link.is_symlink() and commands(real)
     assert real.stat().st_mode & 0o777 == 0o640
@@ -230,7 +230,7 @@ def test_an_older_entry_is_repaired_in_place_and_keeps_its_flags(folders, memory
     compound = {"type": "command", "command": "memtui hook | tee log"}
     file.write_text(json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [old, compound]}]}}))
 
-    install.install(memory, "claude")
+    connect(memory, "claude")
     repaired, kept = json.loads(file.read_text())["hooks"]["UserPromptSubmit"][0]["hooks"]
 
     assert shlex.split(repaired["command"]) == [
@@ -241,7 +241,7 @@ def test_an_older_entry_is_repaired_in_place_and_keeps_its_flags(folders, memory
         "--all",
     ]
     assert (repaired["timeout"], kept) == (9, compound)
-    install.uninstall(memory, "claude")
+    connect(memory, "claude", remove=True)
     assert json.loads(file.read_text()) == {"hooks": {"UserPromptSubmit": [{"hooks": [compound]}]}}
 
 
@@ -259,7 +259,7 @@ def test_without_a_script_the_interpreter_is_named(tmp_path, monkeypatch):
 
 
 def test_the_installed_command_works_with_no_environment_to_help_it(folders, memory, past):
-    install.install(memory, "claude")
+    connect(memory, "claude")
     ran = subprocess.run(
         commands(folders.claude / "settings.json")[0],
         shell=True,

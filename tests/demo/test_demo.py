@@ -3,10 +3,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from memtui.agents import install
 from memtui.demo import NIGHTS, TASKS, open_demo
 from memtui.text.days import local_day
-from tests.agents.client import solved, write
+from tests.agents.client import connect, solved, write
 from tests.support import snapshot
 
 TODAY = date(2031, 5, 20)
@@ -73,7 +72,7 @@ def test_it_leaves_the_users_world_alone_and_is_gone_afterwards(folders, monkeyp
         assert demo.widened().search("zebrafish") == []
         assert demo.notes.list()
         demo.queue.approve([demo.queue.list()[0].id])
-        install.install(demo, "claude")
+        connect(demo, "claude")
         raise KeyboardInterrupt
 
     assert not demo.locations.home.parent.exists()

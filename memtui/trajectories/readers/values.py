@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
+from memtui.text.dates import month_number
 from memtui.text.days import parse_time
 
 _YES = ("true", "yes", "y", "1", "1.0", "success", "succeeded", "successful", "pass", "passed", "ok", "성공")
 _NO = ("false", "no", "n", "0", "0.0", "failure", "failed", "fail", "unsuccessful", "실패")
 _BLANK = ("", "null", "none", "unknown", "n/a")
-_MONTHS = "january february march april may june july august september october november december"
 _DATES = (
     r"(?P<y>\d{4})\s*[-/.년年]\s*(?P<m>\d\d?)\s*[-/.월月]\s*(?P<d>\d\d?)[.일日]?",
     r"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<y>\d{4})",
@@ -74,8 +74,7 @@ def _as_iso(text: str) -> str:
 
 def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
     if "month" in parts:
-        names = enumerate(_MONTHS.split(), 1)
-        return next((number for number, name in names if name.startswith(parts["month"])), 0), int(parts["d"])
+        return month_number(parts["month"]), int(parts["d"])
     if "m" in parts:
         return int(parts["m"]), int(parts["d"])
     low, high = sorted((int(parts["a"]), int(parts["b"])))

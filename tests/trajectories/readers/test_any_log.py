@@ -154,7 +154,7 @@ def samples():
 
 
 @pytest.mark.parametrize(
-    ("agent", "sample"), samples(), ids=lambda value: value if isinstance(value, str) else ""
+    ("agent", "sample"), list(samples()), ids=lambda value: value if isinstance(value, str) else ""
 )
 def test_no_shape_of_record_raises_or_leaks_a_wrong_type(agent, sample):
     for seed in range(200):

@@ -50,10 +50,13 @@ class Scan(NamedTuple):
     problems: list[Problem]
 
 
-def scan(project: Project) -> Scan:
-    """Sort a memory folder's files by what they are. A folder that does not exist is empty."""
+def scan(project: Project, first: int | None = None) -> Scan:
+    """Sort a memory folder's files by what they are. A folder that does not exist is empty.
+
+    With `first`, only the index and that many names of each folder are looked at.
+    """
     workspace = project.kind == "openclaw"
-    found, problems = walk(project.memory_dir, deep=not workspace)
+    found, problems = walk(project.memory_dir, deep=not workspace, first=first)
     indexes = [item for item in found if item.file.lower() == INDEX_NAME.lower()]
     index = min(indexes, key=lambda item: item.file) if indexes else None
     if workspace:
@@ -76,14 +79,21 @@ def scan(project: Project) -> Scan:
     return result
 
 
-def walk(folder: Path, under: str = "", *, deep: bool = True) -> tuple[list[Found], list[Problem]]:
+def walk(
+    folder: Path, under: str = "", *, deep: bool = True, first: int | None = None
+) -> tuple[list[Found], list[Problem]]:
     """The Markdown files in `folder / under`, by name. Hidden files and folders are left out."""
     found: list[Found] = []
     problems: list[Problem] = []
     waiting, entered = [under], [os.path.realpath(folder / under)]
     while waiting:
         prefix = waiting.pop()
-        for entry in _listing(folder, prefix, problems):
+        entries = _listing(folder, prefix, problems)
+        if first is not None:
+            entries = sorted(entries, key=lambda e: (e.name.lower() != INDEX_NAME.lower(), e.name))[
+                : first + 1
+            ]
+        for entry in entries:
             file = prefix + entry.name
             try:
                 if entry.is_dir():

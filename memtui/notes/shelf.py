@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from memtui.config import Locations
 from memtui.errors import BadInput
-from memtui.notes import files, index
+from memtui.notes import files, front, index, parse
 from memtui.notes.folder import Folder, Layout
 from memtui.notes.markdown import bare_lines
 from memtui.notes.model import Index, Note
@@ -44,20 +43,20 @@ class Shelf:
             return self._folder
 
     def opening(self, count: int) -> tuple[Index, list[Note]]:
-        """The index and the first notes. In a large folder their links are left out, to parse no more."""
+        """The index and the first notes. In a large folder they come without links or warnings."""
         project = self._scope.project
-        scan = files.scan(project)
-        if len(scan.notes) <= count * 4 or project.kind == "openclaw":
+        scan = files.scan(project, count * 4)
+        if len(scan.notes) < count * 4 or project.kind == "openclaw":
             folder = self.current()
             return folder.index, [*folder.notes.values()]
-        pages = (read_page(item, is_index=False, by_entry=False) for item in scan.notes[:count])
-        text = ""
-        with suppress(OSError, BadInput):
-            text = "\n".join(bare_lines(files.read_text(scan.index.path))) if scan.index else ""
+        notes = []
+        for item in scan.notes[:count]:
+            lines = shown(_text_of(item)).split("\n")
+            notes.append(parse.file_note(item, lines, front.parse(lines)))
+        text = _text_of(scan.index) if scan.index else ""
         head = shown("\n".join(text.split("\n", count)[:count]))
         file = scan.index.file if scan.index else files.INDEX_NAME
-        start = Index(file, scan.index is not None, head, (), index.claude_budget(text))
-        return start, [note for page in pages for note, _ in page.notes]
+        return Index(file, scan.index is not None, head, (), index.claude_budget(text)), notes
 
     def _page(self, item: files.Found, layout: Layout) -> Page:
         known = self._folder.pages.get(item.file) if self._folder else None
@@ -65,6 +64,14 @@ class Shelf:
             return known
         by_entry = layout.project.kind == "openclaw"
         return read_page(item, is_index=item.file == layout.index_file, by_entry=by_entry)
+
+
+def _text_of(item: files.Found) -> str:
+    """Nothing for a file that cannot be read; the full reading names the cause."""
+    try:
+        return "\n".join(bare_lines(files.read_text(item.path, files.MAX_NOTE_BYTES)))
+    except (OSError, BadInput):
+        return ""
 
 
 def codex_memory_dir(locations: Locations) -> Path:

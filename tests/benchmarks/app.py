@@ -34,6 +34,7 @@ Empty().run(headless=True, size=(160, 48))
 """
 MEMTUI_APP = """
 import asyncio, os
+import gc; gc.set_threshold(50_000)  # as the entry point does
 import memtui.cli.main
 from memtui import Memory
 from memtui.tui.app import MemtuiApp

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
+from itertools import accumulate
 from typing import Any
 
 import orjson
@@ -18,6 +19,7 @@ Record = dict[str, Any]
 
 MAX_LINE_BYTES = 32 * 2**20
 MAX_NESTING = 1024  # orjson's own limit
+_TOO_DEEP = f"nested more than {MAX_NESTING:,} levels deep"
 
 
 class Unreadable(ValueError):
@@ -32,7 +34,7 @@ def parse_record(line: bytes) -> Record | None:
         value = orjson.loads(line)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
-            raise Unreadable(f"nested more than {MAX_NESTING:,} levels deep") from None
+            raise Unreadable(_TOO_DEEP) from None
         # A crash can leave a run of zeros before the next line that was appended.
         text = decode(line.strip(b"\0")).text.strip()
         if not text:
@@ -45,6 +47,9 @@ def parse_record(line: bytes) -> Record | None:
 
 def _parse_leniently(text: str) -> Any:
     """For what orjson refuses and agents do write: lone surrogates, NaN and raw control characters."""
+    # How deep `json` itself goes depends on the version of Python.
+    if _is_too_deep(text):
+        raise Unreadable(_TOO_DEEP)
     try:
         value = json.loads(text, strict=False)
         return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
@@ -56,6 +61,13 @@ def _parse_leniently(text: str) -> Any:
         ) from None
     except ValueError:
         raise Unreadable("not valid JSON (a number is too long)") from None
+
+
+def _is_too_deep(text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return False
+    brackets = re.sub(r'(?s)"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+', "", text)
+    return any(depth > MAX_NESTING for depth in accumulate(1 if c in "[{" else -1 for c in brackets))
 
 
 def embedded(text: str) -> Record | None:

@@ -79,6 +79,11 @@ def test_a_broken_line_costs_only_itself(Log, line, cause, monkeypatch):
     assert cause in problem.cause
 
 
+def test_brackets_in_text_or_side_by_side_are_no_nesting():
+    line = b'{"a": "\\ud83d \\" ' + b"[" * 5000 + b'", "b": [' + b"{}," * 5000 + b"1]}"
+    assert len(records.parse_record(line)["b"]) == 5001
+
+
 def test_a_wrongly_typed_line_is_reported():
     assert [p.line for p in read(ClaudeLog().prompt(5).record("assistant", message=[])).problems] == [1, 2]
     assert [p.line for p in read(CodexLog().event("user_message", message=5)).problems] == [2]

@@ -110,7 +110,7 @@ def of_family(db: Database, family: str) -> list[Any]:
 
 
 def unread(db: Database) -> list[Any]:
-    return db.rows("SELECT key, size, source FROM trajectories WHERE unread != 0 ORDER BY key")
+    return db.rows("SELECT key, size, source FROM trajectories WHERE unread != 0 ORDER BY +key")
 
 
 def enter(db: Database, label: Label) -> int:

@@ -15,9 +15,9 @@ SIZE = (132, 36)
 CELL_WIDTH = 12.2
 # Each picture's name, and the keys that lead to it from the one before.
 SHOTS = {
-    "notes": ["1", "j", "j"],
-    "trajectories": ["2", "slash", *"note column", "enter", "x"],
-    "curate": ["3", *TASKS[0]],
+    "notes": ["1", "slash", *"hangul", "enter", "escape"],
+    "trajectories": ["2", "slash", *"note column", "enter", "escape", "x"],
+    "curate": ["3", *TASKS[1]],
     "queue": ["escape", "4"],
     "diary": ["5"],
 }

@@ -17,7 +17,7 @@ from memtui.tui.widgets.rows import Row
 
 TREND_NIGHTS = 14
 _BAR = 30
-_LEVELS = "▁▂▃▄▅▆▇█"
+_LEVELS = "▁▂▃▄▅▆"  # short of a full cell, so that rows do not run together
 
 
 def entry_id(entry: DiaryEntry) -> str:
@@ -97,7 +97,7 @@ def _trend(entry: DiaryEntry, newest_first: Sequence[DiaryEntry]) -> list[Block]
     blocks = b.section("Trend", f"{nights[0].date} to {nights[-1].date}")
     for name in ("staged", "themes", "proposed"):
         counts = [getattr(night, name) for night in nights]
-        spark = "".join(_LEVELS[round(count / max(*counts, 1) * (len(_LEVELS) - 1))] * 2 for count in counts)
+        spark = "".join(_LEVELS[round(count / max(*counts, 1) * (len(_LEVELS) - 1))] + " " for count in counts)
         blocks.append(
             b.field(name, Text.assemble((spark, "target"), (f"  {counts[0]:,} → {counts[-1]:,}", "muted")))
         )

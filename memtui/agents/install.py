@@ -13,9 +13,7 @@ from memtui.agents import clients, hook, settings
 from memtui.agents.clients import NAMES, Client, HookCommand, SettingsFiles
 from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
-from memtui.notes.plan import Change, Plan
-from memtui.store.installs import before_change
-from memtui.store.journal import FileEdit
+from memtui.notes.plan import Change, FileEdit, Plan
 from memtui.text.decode import decode
 
 _CONNECT = "Connect "
@@ -144,7 +142,7 @@ def _removal(memory: Memory, file: Path, rewrite: Rewrite) -> FileEdit:
         seen = set()
         while original is not None and original not in seen and _rewritten(original, rewrite) != original:
             seen.add(original)
-            original = before_change(memory.scope.db, _CONNECT, Path(os.path.realpath(file)), original)
+            original = memory.history.before(_CONNECT, Path(os.path.realpath(file)), original)
         return _edit(file, before, None if original is None else _rewritten(original, rewrite))
 
 

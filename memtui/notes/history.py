@@ -57,6 +57,10 @@ class History:
         """The change with this id, or else the one that `undo` would take back."""
         return _change(self._find(change))
 
+    def before(self, summary: str, path: Path, content: bytes) -> bytes | None:
+        """What a file held before the change whose summary starts so left `content` in it, in any project."""
+        return journal.before_change(self._db, summary, path, content)
+
     def undo(self, change: int | None = None, *, merge: bool = False) -> Change:
         """Take back the latest change, or the given one, with the decisions that it recorded.
 

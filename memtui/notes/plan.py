@@ -10,6 +10,8 @@ from memtui.notes.diff import file_diff, text_diff
 from memtui.notes.model import Budget
 from memtui.store.journal import FileEdit
 
+__all__ = ["Change", "EditConflict", "FileEdit", "Plan", "diff_of"]
+
 
 class Plan(NamedTuple):
     """What `History.apply` would do. `Plan("Reject 2 proposals")` is a plan that touches no file."""

@@ -97,7 +97,9 @@ def _trend(entry: DiaryEntry, newest_first: Sequence[DiaryEntry]) -> list[Block]
     blocks = b.section("Trend", f"{nights[0].date} to {nights[-1].date}")
     for name in ("staged", "themes", "proposed"):
         counts = [getattr(night, name) for night in nights]
-        spark = "".join(_LEVELS[round(count / max(*counts, 1) * (len(_LEVELS) - 1))] + " " for count in counts)
+        spark = "".join(
+            _LEVELS[round(count / max(*counts, 1) * (len(_LEVELS) - 1))] + " " for count in counts
+        )
         blocks.append(
             b.field(name, Text.assemble((spark, "target"), (f"  {counts[0]:,} → {counts[-1]:,}", "muted")))
         )

@@ -27,6 +27,7 @@ from memtui.tui.themes import DARK, LIGHT
 from memtui.tui.views import status
 from memtui.tui.widgets.bars import Bar, KeyBar
 
+EMPTY_FRAME_AFTER = 0.3
 FIRST_SCREEN_PATIENCE = 2.0
 
 
@@ -77,7 +78,10 @@ class Desk(Screen[None]):
         self.jobs.start(self._start_background, replacing="start")
 
     async def _start_background(self) -> None:
-        """Threads share one interpreter, so other work would hold up the first screen."""
+        """Threads share one interpreter, so other work, or an empty frame, would hold up the first screen."""
+        with self.app.batch_update(), suppress(TimeoutError):
+            await asyncio.wait_for(self.pane.filled.wait(), EMPTY_FRAME_AFTER)
+        self.refresh(layout=True)
         with suppress(TimeoutError):
             await asyncio.wait_for(self.pane.drawn.wait(), FIRST_SCREEN_PATIENCE)
         self.background.start()

@@ -20,30 +20,31 @@ from tests.logs import ClaudeLog
 from tests.support import ROOT
 from tests.tui.driver import driving
 
-RUNS = 7
+RUNS = 15
 MOVES = 10
 
-# Each prints a line once its first usable screen is drawn.
+# Each prints a line once its first usable frame is out: for memtui, one with the list and a page in it.
 EMPTY_APP = """
 import os
 from textual.app import App
 class Empty(App):
-    def on_mount(self):
-        self.call_after_refresh(lambda: (os.write(1, b"\\n"), os._exit(0)))
+    def post_display_hook(self):
+        os.write(1, b"\\n"), os._exit(0)
 Empty().run(headless=True, size=(160, 48))
 """
 MEMTUI_APP = """
-import asyncio, os
-import gc; gc.set_threshold(50_000)  # as the entry point does
+import gc, os
+gc.set_threshold(50_000)  # as the entry point does
 import memtui.cli.main
 from memtui import Memory
 from memtui.tui.app import MemtuiApp
-async def until_usable(pilot):
-    desk = pilot.app.desk
-    while not (desk.panes and desk.pane.list.rows and desk.pane.page.blocks):
-        await asyncio.sleep(0.005)
-    desk.call_after_refresh(lambda: (os.write(1, b"\\n"), os._exit(0)))
-MemtuiApp(Memory()).run(headless=True, size=(160, 48), auto_pilot=until_usable)
+from memtui.tui.widgets.reader import Reader
+def render_line(self, y, draw=Reader.render_line):
+    if self.blocks:
+        self.app.post_display_hook = lambda: (os.write(1, b"\\n"), os._exit(0))
+    return draw(self, y)
+Reader.render_line = render_line
+MemtuiApp(Memory()).run(headless=True, size=(160, 48))
 """
 
 

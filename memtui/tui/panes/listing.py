@@ -120,9 +120,11 @@ class ListPane(Pane):
             if self.rows:
                 self.list.show(self.rows)
                 await self._load_page()
-            self.call_after_refresh(self.drawn.set)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.drawn.wait(), _LONGEST_FRAME)
+            self.filled.set()
+            if self.page.blocks:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self.reader.painted.wait(), _LONGEST_FRAME)
+            self.drawn.set()
         self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather, self.memory)
         self.loaded = True
         self.set_class(not self.rows, "empty")

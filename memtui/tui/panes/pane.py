@@ -28,7 +28,8 @@ class Pane(Widget):
         super().__init__()
         self.desk, self.jobs = desk, desk.jobs
         self.stale = True
-        self.drawn = asyncio.Event()  # set once the first rows are on screen
+        self.filled = asyncio.Event()  # set once the first rows are loaded
+        self.drawn = asyncio.Event()  # and once they are on screen
         self.last_focus: Widget | None = None
 
     @classmethod

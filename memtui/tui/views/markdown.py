@@ -1,6 +1,7 @@
 """Markdown as blocks that remember their line, so that evidence can open where it was written.
 
-Rich's and Textual's own renderers forget lines, and drop anything that looks like HTML.
+Rich's and Textual's own renderers forget lines and drop anything that looks like HTML, and loading their
+parser would delay the first screen.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
@@ -18,15 +19,20 @@ from memtui.tui.views.code import highlighted
 from memtui.tui.widgets.cells import words
 from memtui.tui.widgets.reader import Block
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})\s*([^\s`]*)[^`]*$")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _ITEM = re.compile(r"(\s{0,12})([-*+]|\d{1,3}[.)])\s+(.*)")
 _RULE = re.compile(r"\s*(?:-{3,}|\*{3,}|_{3,})\s*$")
 _TABLE_RULE = re.compile(r"[\s|:-]+$")
-_MARKS = {"strong": "bold", "em": "italic", "s": "strike", "link": "target"}
+# Each group is named after its style. Underscores are left alone, since `__init__` is commoner than emphasis.
+_INLINE = re.compile(
+    r"(?<!`)(`{1,3})(?!`)(?P<code>.{1,500}?)(?<!`)\1(?!`)"
+    r"|(?P<wiki>\[\[[^\[\]]+\]\])"
+    r"|\[(?P<target>[^\[\]]+)\]\([^()\s]+\)"
+    r"|\*\*(?![\s*/])(?P<bold>.{1,500}?)(?<![\s/])\*\*"
+    r"|(?<![\w*/])\*(?![\s*./])(?P<italic>[^*]+)(?<![\s/])\*(?![\w*])"
+    r"|~~(?P<strike>[^~]+)~~"
+)
 _WIDEST_COLUMN = 28
 
 Targets = Callable[[int], Any]
@@ -101,28 +107,17 @@ def _table(lines: list[str]) -> Iterator[Block]:
 
 def inline(line: str, style: str = "") -> Text:
     """Emphasis, code and links within one line."""
-    source = words(line).plain
-    text = Text()
-    if re.search(r"[*_`~\[]", source):
-        opened: list[str] = []
-        for token in _parser().parseInline(source)[0].children or ():
-            name, _, side = token.type.rpartition("_")
-            if name in _MARKS:
-                opened = [*opened, _MARKS[name]] if side == "open" else opened[:-1]
-                continue
-            start = len(text)
-            text.append(plain(token.content))
-            for mark in [*opened, "code"] if token.type == "code_inline" else opened:
-                text.stylize(mark, start)
-        text.highlight_regex(r"\[\[[^\[\]]+\]\]", "target")
-    else:
-        text.append(source)
+    text = _marked(words(line).plain)
     text.stylize_before(style)
     return text
 
 
-@cache
-def _parser() -> MarkdownIt:
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("zero").enable(["backticks", "emphasis", "strikethrough", "link"])
+def _marked(source: str) -> Text:
+    text, done = Text(), 0
+    for match in _INLINE.finditer(source):
+        style = str(match.lastgroup)
+        inner = Text(match[style]) if style in ("code", "wiki") else _marked(match[style])
+        inner.stylize_before("target" if style == "wiki" else style)
+        text.append(source[done : match.start()]).append_text(inner)
+        done = match.end()
+    return text.append(source[done:])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple
@@ -46,6 +47,7 @@ class Reader(Widget, can_focus=True):
         self.blocks: Sequence[Block] = ()
         self.selected: int | None = None
         self.highlight: Callable[[str], Sequence[tuple[int, int]]] | None = None
+        self.painted = asyncio.Event()  # set once any block has been drawn
         self._top = (0, 0)  # block, and line within it
         self._laid_out: dict[int, list[Text]] = {}
         self._laid_out_for = 0
@@ -214,6 +216,7 @@ class Reader(Widget, can_focus=True):
         visible = self._visible()
         if y >= len(visible):
             return Strip.blank(width, base)
+        self.painted.set()
         index, line = visible[y]
         here = index == self.selected
         lit = base + console.get_style("cursor" if self.has_focus else "resting") if here else base

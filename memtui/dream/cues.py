@@ -128,7 +128,7 @@ TROUBLE = _cue(
     "又|再次|忘|失败|报错|丢失|问题",
 )
 ACCOUNT = _cue(
-    r"\b(?:(?:fail(?:s|ed|ing)?|errors?|broke|breaks|crash(?:es|ed)|hangs?|happen(?:s|ed)) (?:\w+ ){0,4}"
+    r"\b(?:(?:fail(?:s|ed|ing)?|errors?|broke|breaks|crash(?:es|ed)|hangs?|happen(?:s|ed)) (?:\S+ ){0,14}"
     r"(?:because|due to|since|unless|without)|root cause|caused by|the (?:fix|cause|problem|issue"
     r"|culprit) (?:is|was)"
     r"|fixed (?:it |this )?by|turn(?:s|ed) out|(?:needs?|has|have) to be|must be|only works|requires)\b",

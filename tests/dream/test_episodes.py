@@ -93,9 +93,10 @@ def test_days_are_local(memory, session, monkeypatch):
     assert dreamt(memory)[0].evidence[0].day == date(2031, 5, 2)
 
 
-def test_the_agents_account_of_a_repeated_error_is_a_lesson(memory, session):
+@pytest.mark.parametrize("error", ["", " with `KeyError: 'x'` at line 9 of conf.py,"])
+def test_the_agents_account_of_a_repeated_error_is_a_lesson(memory, session, error):
     accounts = (
-        "The tests failed because DATABASE_URL was not exported.",
+        f"The tests failed{error} because DATABASE_URL was not exported.",
         "The test run fails without DATABASE_URL, so I exported it.",
         "Root cause: DATABASE_URL must be exported for the tests.",
     )

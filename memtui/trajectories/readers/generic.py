@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TypeVar
 
 from memtui.text.control import one_line
@@ -30,6 +31,8 @@ _ROLES = {
 # Agents without tool calls think and act in plain text, and are answered by their environment.
 _THOUGHT = re.compile(r"(?:think|thought|thinking)(?: \d+)?:", re.I)
 _ACTION = re.compile(r"^action(?: \d+)?:", re.I | re.M)
+_COMMAND = re.compile(r"[a-z][ -~]{0,78}[\w\])]", re.ASCII)
+_FEWEST_COMMANDS = 3
 _OBSERVATION = re.compile(r"observation(?: \d+)?:", re.I)
 _ERROR = re.compile(
     r"""\s*(?:(?:\w*error|exception|fatal)\s*:|traceback \(most|\{\s*"error"\s*:\s*["{t])""", re.I
@@ -42,6 +45,7 @@ class GenericReader(Reader):
     _id = ""
     _task = ""
     _success: bool | None = None
+    _acting = False
     # Calls that wait for a result, with their ids, which people leave out or use twice.
     _waiting: tuple[tuple[object, int], ...] = ()
 
@@ -79,6 +83,7 @@ class GenericReader(Reader):
         if is_blank(fields.get("success")):
             self._success = self._field(fields, ("reward",), rewarded)
         self._task = without_payload(self._field(fields, ("task",), _words) or "").strip()
+        self._acting = _answers_as_user(messages)
         if not _opens_with(messages, self._task):
             self.say("prompt", self._task)
         for number, message in enumerate(messages, 1):
@@ -134,6 +139,8 @@ class GenericReader(Reader):
         text = text_of([block for block in blocks if block.get("type") != "tool_result"])
         if label := _OBSERVATION.match(text):
             self._result(None, text[label.end() :].strip(), None)
+        elif self._acting and self.steps and self.steps[-1].kind in ("reply", "thinking"):
+            self._result(None, text, None)
         else:
             self.say("prompt", _spoken(speaker, text))
 
@@ -213,6 +220,21 @@ def _words(value: object) -> str:
     if type(value) is not str:
         raise ValueError("is not text")
     return value
+
+
+def _answers_as_user(messages: list[object]) -> bool:
+    """Whether the user's role is an environment's: bare commands from the agent, answered in sentences."""
+    turns = [
+        (_role(turn), string(turn.get("content")).strip()) for turn in map(_lowered, map(mapping, messages))
+    ]
+    exchanges = [
+        (act, seen) for (one, act), (two, seen) in pairwise(turns) if (one, two) == ("assistant", "user")
+    ]
+    commands = sum(
+        bool(_COMMAND.fullmatch(act) or _THOUGHT.match(act) or _ACTION.search(act)) and not seen[:1].islower()
+        for act, seen in exchanges
+    )
+    return commands >= max(_FEWEST_COMMANDS, 0.8 * len(exchanges))
 
 
 def _opens_with(messages: list[object], task: str) -> bool:

@@ -146,3 +146,16 @@ def test_a_named_speaker_stays_with_the_words():
     ]
     texts = [step.text for step in record(messages=messages).steps]
     assert texts == ["Buyer: I moved to Busan.", "Clerk: Noted.", "Thanks."]
+
+
+@pytest.mark.parametrize(
+    ("exchange", "kinds"),
+    [
+        ((("assistant", "open drawer 2"), ("user", "The drawer holds a key.")), {"tool"}),
+        ((("assistant", "Which drawer is it?"), ("user", "The second.")), {"reply", "prompt"}),
+        ((("assistant", "haha same here"), ("user", "see you friday")), {"reply", "prompt"}),
+    ],
+)
+def test_an_environment_may_answer_in_the_users_role(exchange, kinds):
+    first, *rest = talk(("user", "find the key"), *exchange * 3).steps
+    assert (first.kind, {step.kind for step in rest}) == ("prompt", kinds)

@@ -14,7 +14,7 @@ from memtui import Memory
 from memtui.demo import open_demo
 from memtui.tui.places import Place
 from tests.benchmarks import notes
-from tests.benchmarks.generate import generate, reused
+from tests.benchmarks.generate import synced_world
 from tests.benchmarks.harness import report, world
 from tests.logs import ClaudeLog
 from tests.support import ROOT
@@ -138,9 +138,7 @@ def main():
     parser.add_argument("--reuse", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "memtui", quiet=1)
-    with reused(options.reuse) if options.reuse else world() as folders:
-        if not options.reuse:
-            generate(folders, options.sessions)
+    with synced_world(options.sessions, options.reuse):
         large_memory(options.notes)
     large_trajectory()
 

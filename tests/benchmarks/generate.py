@@ -5,27 +5,26 @@ ten is Korean, so that neither compression nor ranking has it easy.
 
     python -m tests.benchmarks.generate FOLDER --sessions 1000 --sync
 
-writes a whole world into FOLDER. `reused(FOLDER)` enters it again.
+writes a whole world into FOLDER. `harness.world(FOLDER)` enters it again.
 """
 
 import argparse
 import base64
-import os
 import random
 import uuid
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import orjson
 
 from memtui import Memory
 from memtui.projects import slug
-from tests.support import Folders, isolated_environment
+from tests.benchmarks.harness import world
+from tests.support import Folders
 
 _COMMON = """the to a and of in is it for that this with on not test file error return if add fix run use
 function value data config build change update new should when from type import check name path user request
@@ -294,11 +293,13 @@ def queries(count: int, seed: int = 0) -> list[str]:
 
 
 @contextmanager
-def reused(base: Path):
-    """Like `harness.world`, but in a folder that stays."""
-    folders, environment = isolated_environment(Path(base).resolve())
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    with mock.patch.dict(os.environ, environment, clear=True), chdir(folders.project):
+def synced_world(sessions: int, kept: Path | None = None):
+    """A world of generated sessions, imported. One that was `kept` is used as it is."""
+    with world(kept) as folders:
+        if not any(folders.claude.iterdir()):
+            generate(folders, sessions)
+        with Memory() as memory:
+            memory.sync()
         yield folders
 
 
@@ -309,7 +310,7 @@ def main() -> None:
     parser.add_argument("--projects", type=int, default=1)
     parser.add_argument("--sync", action="store_true", help="import them too")
     options = parser.parse_args()
-    with reused(options.folder) as folders:
+    with world(options.folder) as folders:
         paths = generate(folders, options.sessions, projects=options.projects)
         print(f"{len(paths):,} sessions, {sum(path.stat().st_size for path in paths) / 1e6:,.0f} MB")
         if options.sync:

@@ -5,7 +5,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -13,9 +13,12 @@ from tests.support import DATA, isolated_environment
 
 
 @contextmanager
-def world():
-    """Run inside throwaway folders, so that a benchmark never sees the user's own memory."""
-    with tempfile.TemporaryDirectory(prefix="memtui-benchmark-") as base:
+def world(kept: Path | None = None):
+    """Run inside throwaway folders, so that a benchmark never sees the user's own memory.
+
+    Under `kept` they stay for the next run.
+    """
+    with nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="memtui-benchmark-") as base:
         folders, environment = isolated_environment(Path(base).resolve())
         # Start-up is measured as an installed package runs: with bytecode compiled.
         environment.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -18,8 +18,8 @@ from memtui import Memory
 from memtui.agents import hook_log
 from memtui.agents.clients import HookCommand, own_program
 from tests.agents.client import event, injected, solved, write
-from tests.benchmarks.generate import generate, queries, reused
-from tests.benchmarks.harness import report, seconds, world
+from tests.benchmarks.generate import queries, synced_world
+from tests.benchmarks.harness import report, seconds
 from tests.support import ROOT
 
 
@@ -74,11 +74,7 @@ def main():
     parser.add_argument("--reuse", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "memtui", quiet=1)
-    with reused(options.reuse) if options.reuse else world() as folders:
-        if not options.reuse:
-            generate(folders, options.sessions)
-            with Memory() as memory:
-                memory.sync()
+    with synced_world(options.sessions, options.reuse) as folders:
         measure(folders, options.runs)
 
 

@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 from rank_bm25 import BM25Okapi
@@ -15,7 +14,7 @@ from memtui.search.finder import Finder
 from memtui.search.index import SearchIndex
 from memtui.search.query import parse
 from memtui.text.words import terms
-from tests.benchmarks.generate import generate, queries, reused
+from tests.benchmarks.generate import queries, synced_world
 from tests.benchmarks.harness import report, seconds, world
 
 HITS = 20
@@ -25,16 +24,6 @@ TYPED_WORDS = 3
 def median_ms(work, inputs):
     work(inputs[-1])
     return 1000 * statistics.median(seconds(lambda text=text: work(text)) for text in inputs)
-
-
-@contextmanager
-def store(sessions, kept):
-    with reused(kept / str(sessions)) if kept else world() as folders:
-        if not any(folders.claude.iterdir()):
-            generate(folders, sessions)
-        with Memory() as memory:
-            memory.sync()
-            yield memory
 
 
 def against_rank_bm25(memory, sessions):
@@ -85,7 +74,7 @@ def main():
     options = parser.parse_args()
     times = []
     for sessions in (options.sessions // 10, options.sessions):
-        with store(sessions, options.keep) as memory:
+        with synced_world(sessions, options.keep and options.keep / str(sessions)), Memory() as memory:
             times.append(median_ms(lambda task: memory.curate(task, preview=True), queries(60)))
             report(f"Memory.curate at {sessions:,} sessions, ms", times[-1])
             finder = memory.scope.part(Finder)

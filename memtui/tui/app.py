@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from contextlib import suppress
 from typing import ClassVar, Literal
 
 from textual import events
@@ -15,7 +14,7 @@ from textual.widgets import Input, TextArea
 from memtui.memory import Memory
 from memtui.text.control import plain
 from memtui.tui.desk import Desk
-from memtui.tui.jobs import Jobs
+from memtui.tui.jobs import Jobs, wait_at_most
 from memtui.tui.keys import latin_keys
 from memtui.tui.themes import DARK, LIGHT
 from memtui.tui.widgets.dialogs import Dialog
@@ -74,8 +73,7 @@ class MemtuiApp(App[Literal["demo"]]):
         if box:
             typed = asyncio.Event()
             box.call_later(typed.set)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(typed.wait(), KEY_PATIENCE)
+            await wait_at_most(typed, KEY_PATIENCE)
         # Textual would run Backspace or Tab only after the keys that are already waiting.
         bound = self.active_bindings.get(event.key) if box or event.key.endswith("tab") else None
         if bound and not bound.binding.priority and event.key != "ctrl+c":

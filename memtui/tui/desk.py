@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
@@ -19,7 +17,7 @@ from textual.widgets import Static
 from memtui.memory import Memory
 from memtui.text.control import plain
 from memtui.tui.background import Background
-from memtui.tui.jobs import CHANGES, Jobs, flow
+from memtui.tui.jobs import CHANGES, Jobs, flow, wait_at_most
 from memtui.tui.keys import key
 from memtui.tui.panes.pane import Pane, pane_class
 from memtui.tui.places import PANES, PaneName, Place
@@ -79,11 +77,10 @@ class Desk(Screen[None]):
 
     async def _start_background(self) -> None:
         """Threads share one interpreter, so other work, or an empty frame, would hold up the first screen."""
-        with self.app.batch_update(), suppress(TimeoutError):
-            await asyncio.wait_for(self.pane.filled.wait(), EMPTY_FRAME_AFTER)
+        with self.app.batch_update():
+            await wait_at_most(self.pane.filled, EMPTY_FRAME_AFTER)
         self.refresh(layout=True)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.pane.drawn.wait(), FIRST_SCREEN_PATIENCE)
+        await wait_at_most(self.pane.drawn, FIRST_SCREEN_PATIENCE)
         self.background.start()
 
     async def _show(self, name: PaneName) -> None:

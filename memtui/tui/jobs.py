@@ -6,6 +6,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
@@ -112,6 +113,11 @@ class Jobs:
         deadline = time.monotonic() + QUIT_PATIENCE
         for name, lane in self._lanes.items():
             lane.thread.join(None if name == CHANGES else max(deadline - time.monotonic(), 0))
+
+
+async def wait_at_most(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
 
 
 class HasJobs(Protocol):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -16,6 +14,7 @@ from textual.widgets import Input
 
 from memtui.errors import MemtuiError, explain
 from memtui.memory import Memory
+from memtui.tui.jobs import wait_at_most
 from memtui.tui.keys import key
 from memtui.tui.panes.pane import Pane
 from memtui.tui.places import Place
@@ -122,8 +121,7 @@ class ListPane(Pane):
                 await self._load_page()
             self.filled.set()
             if self.page.blocks:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self.reader.painted.wait(), _LONGEST_FRAME)
+                await wait_at_most(self.reader.painted, _LONGEST_FRAME)
             self.drawn.set()
         self.rows = await self.jobs.run(f"{self.NAME}-rows", self.gather, self.memory)
         self.loaded = True

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memtui.notes.types import Note
     from memtui.projects import Project
     from memtui.retrieval.types import Source
+    from memtui.search.filters import Filters
     from memtui.search.finder import Hit
     from memtui.sync.report import SyncReport
     from memtui.trajectories.types import Episode, Outcome, Step, Trajectory
@@ -26,6 +27,7 @@ __all__ = [
     "Change",
     "DiaryEntry",
     "Episode",
+    "Filters",
     "Hit",
     "Memory",
     "MemtuiError",
@@ -53,6 +55,7 @@ _TYPES = {
     "notes.plan": ("Change",),
     "notes.review": ("Revision",),
     "projects": ("Project",),
+    "search.filters": ("Filters",),
     "search.finder": ("Hit",),
     "trajectories.types": ("Episode", "Outcome", "Step", "Trajectory"),
     "backup.create": ("BackupReport",),

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from memtui.retrieval.retriever import Retriever
     from memtui.retrieval.types import RetrieverName
     from memtui.search.corpus import Corpus, SearchableNotes
+    from memtui.search.filters import Filters
     from memtui.search.finder import Finder, Hit
     from memtui.search.index import SearchIndex
     from memtui.sync.forget import Forgetting
@@ -161,10 +162,17 @@ class Memory:
             self.handovers.log(payload)
         return payload
 
-    def search(self, query: str, limit: int = 20) -> list[Hit]:
-        """Notes, daily logs, episodes and diary entries that match, best first."""
-        diary = [hit for memory in self.each() for hit in memory.diary.searchable()]
-        return self.finder.search(query, limit, also=diary)
+    def search(self, query: str = "", limit: int = 20, filters: Filters | None = None) -> list[Hit]:
+        """Notes, daily logs, episodes and diary entries that match, best first.
+
+        With `filters` and no query, the episodes that pass them, newest first.
+        """
+        from memtui.search.filters import NO_FILTERS
+        from memtui.store import dreams
+
+        dreamt = [one for one in self.each() if dreams.diary(one.scope.db, one.project.key, 1)]
+        diary = [hit for memory in dreamt for hit in memory.diary.searchable()]
+        return self.finder.search(query, limit, diary, filters or NO_FILTERS)
 
     def dream(self, day: date | str | None = None) -> DiaryEntry:
         """Dream this project once, as of `day`. It fills the queue and changes no user file."""

@@ -15,6 +15,7 @@ from memtui.agents import tools
 from memtui.errors import MemtuiError, explain
 from memtui.memory import Memory
 from memtui.projects import is_excluded
+from memtui.search.filters import AGENTS, OUTCOMES
 from memtui.text.sanitize import plain
 
 _INSTRUCTIONS = (
@@ -75,12 +76,17 @@ def serve(open_memory: Callable[[], Memory]) -> None:
 
     @server.tool(annotations=reads, structured_output=False)
     def search(
-        query: Annotated[str, Field(description="Words, an identifier or part of an error message.")],
+        query: Annotated[str, Field(description="Words, an identifier or part of an error message.")] = "",
         limit: Annotated[int, Field(ge=1, le=25)] = 10,
+        since: Annotated[str, Field(description="The first day: 2031-05-04, 2031-05, 30d, last month.")] = "",
+        until: Annotated[str, Field(description="The last day, included.")] = "",
+        agent: Annotated[str, Field(description=f"One of {', '.join(AGENTS)}.")] = "",
+        outcome: Annotated[str, Field(description=f"One of {', '.join(OUTCOMES)}.")] = "",
+        file: Annotated[str, Field(description="Only episodes that changed this file or folder.")] = "",
     ) -> str:
         """Search this project's notes, daily logs and past episodes by keyword. Each hit has an id for
-        read_note or read_episode."""
-        return answer(tools.search, query, limit)
+        read_note or read_episode. With filters and no query, it lists episodes, newest first."""
+        return answer(tools.search, query, limit, since, until, agent, outcome, file)
 
     @server.tool(annotations=reads, structured_output=False)
     def read_episode(

@@ -11,6 +11,7 @@ from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
 from memtui.notes.files import shown
 from memtui.search.corpus import SearchableFile
+from memtui.search.filters import Filters
 from memtui.search.finder import Hit
 from memtui.text.dates import local_minute
 from memtui.text.sanitize import counted, one_line, plain
@@ -49,12 +50,14 @@ def fix(memory: Memory, error: str, command: str, session: str) -> str:
     return _with_sources(payload)
 
 
-def search(memory: Memory, query: str, limit: int) -> str:
+def search(memory: Memory, query: str, limit: int, *typed_filters: str) -> str:
+    """`typed_filters` are the arguments of `Filters.read`."""
+    filters = Filters.read(*typed_filters)
     outside = {rules.file for rules in memory.notes.rules() if rules.kind in ("user rules", "codex")}
-    hits = [hit for hit in memory.search(query, limit + len(outside)) if hit.id not in outside][:limit]
+    hits = [hit for hit in memory.search(query, limit + len(outside), filters) if hit.id not in outside]
     if not hits:
         return f"{PAYLOAD_MARK} Nothing in this project's memory matches."
-    return "\n".join([_OPENING, *map(_hit, hits)])
+    return "\n".join([_OPENING, *map(_hit, hits[:limit])])
 
 
 def read_episode(memory: Memory, id: str, start: int, count: int) -> str:
@@ -122,7 +125,9 @@ def _part(file: SearchableFile, id: str) -> str:
 
 def _hit(hit: Hit) -> str:
     step = f", step {hit.step}" if hit.step else ""
-    return f"- {hit.kind} {_flat(hit.id)}{step}: {inline(hit.title, 40)}\n  {printed(hit.snippet, 100)}"
+    facts = ", ".join(filter(None, (hit.date, hit.agent, hit.outcome)))
+    title = inline(hit.title, 40) + (f" ({facts})" if facts else "")
+    return f"- {hit.kind} {_flat(hit.id)}{step}: {title}\n  {printed(hit.snippet, 100)}"
 
 
 def _step(number: int, step: Step) -> str:

@@ -35,8 +35,9 @@ _COMMANDS = {
     "main": "demo completion",
     "note_edits": "prune merge split review",
     "notes": "notes lint history undo",
-    "query": "curate search",
+    "query": "curate",
     "queue": "queue approve reject",
+    "search": "search",
     "sync": "sync projects forget",
     "trajectories": "trajectories show export mark",
 }

@@ -65,7 +65,7 @@ class Diary:
         hits: dict[date, Hit] = {}
         for entry in self.entries():
             hit = Hit("diary", str(entry.date), f"Dream of {entry.date}", describe(entry), entry.project)
-            hits.setdefault(entry.date, hit)
+            hits.setdefault(entry.date, hit._replace(date=str(entry.date)))
         return list(hits.values())
 
     def due(self) -> bool:

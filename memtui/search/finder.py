@@ -8,9 +8,11 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from memtui.search.corpus import Corpus, Excerpt, SearchableFile
+from memtui.search.filters import NO_FILTERS, Filters
 from memtui.search.query import MAX_QUERY, Word, Words, haystack, parse, with_prefix
-from memtui.search.snippets import Span, excerpt, matches, spans
+from memtui.search.snippets import SNIPPET, Span, excerpt, matches, shown_by, spans
 from memtui.store import search as rows
+from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
 from memtui.text.terms import fold, terms
 from memtui.trajectories.rows import episode_from
@@ -25,6 +27,7 @@ _TITLE = 100
 _LATEST_READ = 100
 # How many that may match are looked at for each hit that is wanted.
 _TRIES = 4
+_SAID = ("prompt", "instruction", "reply", "interruption")
 
 
 class Hit(NamedTuple):
@@ -38,12 +41,16 @@ class Hit(NamedTuple):
     step: int = 0  # of an episode, from 1
     line: int = 0  # of a file, from 1
     matches: tuple[Span, ...] = ()  # in `snippet`
+    date: str = ""  # the local day on which an episode began or a note last changed, if known
+    agent: str = ""  # of an episode
+    outcome: str = ""  # of an episode
 
 
 class _MatchQuality(NamedTuple):
     words: int
     together: int  # in one step, note or section
     exact: bool
+    said: bool = True  # not only in a tool's call or output
 
 
 class _SearchAttempt(NamedTuple):
@@ -66,20 +73,28 @@ class Finder:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
 
-    def search(self, query: str, limit: int = 20, also: Sequence[Hit] = ()) -> list[Hit]:
+    def search(
+        self, query: str, limit: int = 20, also: Sequence[Hit] = (), filters: Filters = NO_FILTERS
+    ) -> list[Hit]:
         """Hits with every word, best first. Failing that, the last word as a prefix; then some words.
 
-        `also` are whole texts, in `snippet`, to rank with the rest.
+        `also` are whole texts, in `snippet`, to rank with the rest. Filters without a query list the
+        episodes that pass them, newest first.
         """
         query = plain(query[:MAX_QUERY]).strip()
-        if not query or limit < 1:
+        if not (query or filters) or limit < 1:
             return []
-        files = self._files()
+        filters = filters.placed(self._corpus.scope)
+        passing = filters.numbers(self._corpus.scope) if filters else None
+        if not query:
+            return [_listed(*each, filters) for each in self._with_steps((passing or [])[:limit])]
+        files = [] if filters.episodes_only else self._files()
+        also = [hit for hit in also if not filters.episodes_only and filters.includes(parse_time(hit.date))]
         for wanted in _attempts(query):
             kinds = [
-                _in_files([(key, file) for key, file in files if file.kind != "log"], wanted, limit),
-                self._in_episodes(wanted, limit),
-                _in_files([(key, file) for key, file in files if file.kind == "log"], wanted, limit),
+                _in_files([(key, file) for key, file in files if file.kind != "log"], wanted, limit, filters),
+                self._in_episodes(wanted, limit, passing),
+                _in_files([(key, file) for key, file in files if file.kind == "log"], wanted, limit, filters),
                 list(islice(_in_texts(also, wanted), limit)),
             ]
             # Among equals the kinds take turns, so that a thousand notes cannot bury every episode.
@@ -103,18 +118,20 @@ class Finder:
                 once.setdefault(file.found.location, (pages.project.key, file))
         return list(once.values())
 
-    def _in_episodes(self, wanted: _SearchAttempt, limit: int) -> list[_Ranked]:
+    def _in_episodes(self, wanted: _SearchAttempt, limit: int, passing: list[int] | None) -> list[_Ranked]:
         numbers = self._corpus.search_index.read(
             lambda reader: (
-                reader.matching(wanted.words.all, wanted.needed, limit * _TRIES)
+                reader.only(passing).matching(wanted.words.all, wanted.needed, limit * _TRIES)
                 if wanted.words
-                else reader.latest(_LATEST_READ)
+                else reader.only(passing).latest(_LATEST_READ)
             )
         )
-        library = self._corpus.library
-        episodes = map(episode_from, rows.episode_rows(self._corpus.scope.db, numbers or ()).values())
-        found = (_in_episode(episode, library.steps(episode), wanted) for episode in episodes)
+        found = (_in_episode(*each, wanted) for each in self._with_steps(numbers or ()))
         return list(islice(filter(None, found), limit))
+
+    def _with_steps(self, numbers: Sequence[int]) -> Iterator[tuple[Episode, list[Step]]]:
+        for episode in map(episode_from, rows.episode_rows(self._corpus.scope.db, numbers).values()):
+            yield episode, self._corpus.library.steps(episode)
 
 
 def _attempts(query: str) -> Iterator[_SearchAttempt]:
@@ -126,7 +143,9 @@ def _attempts(query: str) -> Iterator[_SearchAttempt]:
         yield _SearchAttempt(Words(words), min(math.ceil(len(words) / 2), 3), phrase)
 
 
-def _in_files(files: list[tuple[str, SearchableFile]], wanted: _SearchAttempt, limit: int) -> list[_Ranked]:
+def _in_files(
+    files: list[tuple[str, SearchableFile]], wanted: _SearchAttempt, limit: int, filters: Filters
+) -> list[_Ranked]:
     def estimate(file: SearchableFile) -> tuple[int, bool, float]:
         times = sum(file.hay.count(word.needles[0][0]) for word in wanted.words.all)
         return wanted.words.likely(file.hay), phrase in file.hay, times / (times + 1 + len(file.hay) / 2000)
@@ -141,6 +160,8 @@ def _in_files(files: list[tuple[str, SearchableFile]], wanted: _SearchAttempt, l
         files, key=lambda item: (estimate(item[1]), item[1].found.file), reverse=True
     ):
         for page in file.pages:
+            if not filters.includes(page.time or None):
+                continue
             if quality := wanted.quality(f"{page.title} {page.summary} {page.text}", page.terms):
                 titled = len(wanted.words.found_in(set(page.title_terms)))
                 found.append((quality, titled, project, page))
@@ -157,7 +178,7 @@ def _page_hit(project: str, page: Excerpt, wanted: _SearchAttempt) -> Hit:
     body = page.text.rstrip()
     snippet, number = excerpt(f"{body}\n{page.summary}\n{page.title}", wanted.words, wanted.phrase)
     line = page.line + number if number <= body.count("\n") else page.line
-    return Hit(page.kind, page.id, page.title, snippet, project, line=line)
+    return Hit(page.kind, page.id, page.title, snippet, project, line=line, date=_day(page.time))
 
 
 def _in_texts(texts: Sequence[Hit], wanted: _SearchAttempt) -> Iterator[_Ranked]:
@@ -170,27 +191,72 @@ def _in_texts(texts: Sequence[Hit], wanted: _SearchAttempt) -> Iterator[_Ranked]
 
 
 def _in_episode(episode: Episode, steps: list[Step], wanted: _SearchAttempt) -> _Ranked | None:
-    """The index only says that an episode may match. Its steps say whether it does, and where."""
-    texts = [(number, _text_of(step)) for number, step in enumerate(steps, 1) if step.kind != "thinking"]
-    texts.append((min(len(steps), 1), episode.task))
+    """The index only says that an episode may match. Its steps say whether it does, and where.
+
+    The snippet is the one that shows most words. Among those, what was said goes before tools' text.
+    """
+    words, numbered = wanted.words, list(enumerate(steps, 1))
+    spoken = [(number, step.text) for number, step in numbered if step.kind in _SAID]
+    spoken.append((min(len(steps), 1), episode.task))
+    printed = ((number, _text_of(step)) for number, step in numbered if step.kind in ("tool", "notice"))
     found: set[Word] = set()
-    best, most = texts[-1], (0, False)
-    likely = [(wanted.words.likely(haystack(text)), number, text) for number, text in texts]
-    for at_most, number, text in sorted(likely, key=lambda item: -item[0]):
-        # The rest can neither beat the best step, nor be needed to make this a hit.
-        if wanted.words and at_most < max(most[0], 1) and (not at_most or len(found) >= wanted.needed):
+    most, perfect = (0, False), (len(words), True)
+    best, best_step, snippet = (-1, False, False), 0, ""
+    for said, texts in ((True, spoken), (False, printed)):
+        if most == perfect and best[0] == len(words):
             break
-        here = wanted.words.found_in(set(terms(text)))
-        found.update(here)
-        if (quality := (len(here), wanted.phrase in fold(text))) > most:
-            best, most = (number, text), quality
-        if most == (len(wanted.words), True):
-            break
+        likely = [(words.likely(haystack(text)), number, text) for number, text in texts]
+        for at_most, number, text in sorted(likely, key=lambda item: -item[0]):
+            # The rest can neither beat the best step, nor be needed to make this a hit.
+            if words and at_most < max(most[0], 1) and (not at_most or len(found) >= wanted.needed):
+                break
+            exact = wanted.phrase in fold(text)
+            if len(found) == len(words) and (at_most, exact) <= most and (at_most, said, exact) <= best:
+                continue
+            here = words.found_in(set(terms(text)))
+            found.update(here)
+            most = max(most, (len(here), exact))
+            if (here or exact) and (len(here), said, exact) > best:
+                line = excerpt(text, words, wanted.phrase)[0]
+                if (quality := (shown_by(line, words), said, exact)) > best:
+                    best, best_step, snippet = quality, number, line
     if len(found) < wanted.needed or not (found or most[1]):
         return None
-    snippet = excerpt(best[1], wanted.words, wanted.phrase)[0]
-    hit = Hit("episode", episode.id, one_line(episode.task, _TITLE), snippet, episode.project, step=best[0])
-    return _MatchQuality(len(found), *most), hit
+    return _MatchQuality(len(found), *most, said=best[1]), episode_hit(episode, snippet, best_step)
+
+
+def _listed(episode: Episode, steps: list[Step], filters: Filters) -> Hit:
+    """With no words to look for, the snippet is how the episode ended, after any file that was asked for."""
+    replies = (step.text for step in reversed(steps) if step.kind == "reply" and not step.rewound)
+    ending = next(replies, episode.outcome.reason)
+    if not filters.file:
+        return episode_hit(episode, one_line(ending, SNIPPET), min(len(steps), 1))
+    first, *others = files = filters.files_among(episode.files_edited, episode.project)
+    edits = (
+        number
+        for number, step in enumerate(steps, 1)
+        if step.action != "read" and not step.error and not set(files).isdisjoint(step.files)
+    )
+    named = f"{first} +{len(others)}" if others else first
+    return episode_hit(episode, one_line(f"{named}: {ending}", SNIPPET), next(edits, 1))
+
+
+def episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
+    return Hit(
+        "episode",
+        episode.id,
+        one_line(episode.task, _TITLE),
+        snippet,
+        episode.project,
+        step,
+        date=_day(episode.time),
+        agent=episode.agent,
+        outcome=episode.outcome.result,
+    )
+
+
+def _day(time: float | None) -> str:
+    return str(local_day(time)) if time else ""
 
 
 def _text_of(step: Step) -> str:

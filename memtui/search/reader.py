@@ -29,6 +29,7 @@ class EpisodeFilter(NamedTuple):
     not_trajectories: Sequence[int] = ()
     before: float | None = None  # ended before this time
     before_key: int = 0  # or at that very time, in a trajectory stored before this one
+    numbers: Collection[int] | None = None
 
 
 class SubIndex:
@@ -61,6 +62,8 @@ class SubIndex:
         if within.projects is not None:
             each = [Query.term_query(self.schema, "project", key, "basic") for key in within.projects]
             conditions.append((Occur.Must, Query.const_score_query(_any(each), 0.0)))
+        if within.numbers is not None:
+            conditions.append((Occur.Must, self.among("episode", within.numbers)))
         if within.not_trajectories:
             conditions.append((Occur.MustNot, self.among("trajectory", within.not_trajectories)))
         if within.before is not None:
@@ -122,6 +125,12 @@ class IndexReader:
         if succeeded:
             query = _all([query, part.among("result", ["success"])])
         return list(part.best(query, limit * 3 if part is self._passages else limit))[:limit]
+
+    def only(self, numbers: Collection[int] | None) -> IndexReader:
+        """A reader of these episodes alone. None leaves out none."""
+        if numbers is None:
+            return self
+        return IndexReader(self._episodes, self._passages, self._within._replace(numbers=numbers))
 
     def latest(self, limit: int) -> list[int]:
         searcher = self._episodes.searcher

@@ -42,7 +42,7 @@ def spans(text: str, words: Words, phrase: str) -> list[Span]:
 def excerpt(text: str, words: Words, phrase: str) -> tuple[str, int]:
     """One line of text around the best match, and the line of `text` that it is on, from 0."""
     lines = text.split("\n")
-    number = _best_line(lines, words, phrase)
+    number = _best_line(lines, words, phrase) if len(lines) > 1 else 0
     line = " ".join(unicodedata.normalize("NFC", lines[number]).split())
     start = 0
     if len(line) > SNIPPET:
@@ -52,9 +52,14 @@ def excerpt(text: str, words: Words, phrase: str) -> tuple[str, int]:
     return one_line(("…" if start else "") + line[start:], SNIPPET), number
 
 
+def shown_by(snippet: str, words: Words) -> int:
+    """How many of the words a snippet shows."""
+    return len(words.found_in(set(terms(snippet))))
+
+
 def _best_line(lines: list[str], words: Words, phrase: str) -> int:
     best, most = 0, (0, False)
-    for number, line in enumerate(lines if len(lines) > 1 else ()):
+    for number, line in enumerate(lines):
         if words and words.likely(haystack(line)) < max(most[0], 1):
             continue
         quality = len(words.found_in(set(terms(line)))), phrase in fold(line)

@@ -39,6 +39,21 @@ def episode_rows(db: Database, numbers: Collection[int]) -> dict[int, EpisodeRow
     return {number: found[number] for number in numbers if number in found}
 
 
+def narrowed(
+    db: Database, keys: Sequence[str] | None, start: float | None, end: float | None, agent: str, result: str
+) -> list[tuple[int, str, str]]:
+    """The number, project and edited files of the searchable episodes that fit, newest first."""
+    where, values = among("project", keys)
+    given = {"time >= ?": start, "time <= ?": end, "agent = ?": agent or None, "result = ?": result or None}
+    tests = {test: value for test, value in given.items() if value is not None}
+    rows = db.rows(
+        "SELECT trajectory, line, block, project, files_edited FROM judged_episodes"
+        f" WHERE {' AND '.join([where, 'NOT automated', *tests])} ORDER BY time DESC, key DESC",
+        (*values, *tests.values()),
+    )
+    return [(number_of(*row[:3]), row[3], row[4]) for row in rows]
+
+
 def with_merged(db: Database, keys: Sequence[str]) -> list[str]:
     """`keys` and those merged into them, under which older episodes are still indexed."""
     where, values = among("merged_into", keys)

@@ -13,6 +13,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from memtui.errors import BadInput
+from memtui.text.sanitize import one_line
 
 # Not from `calendar`, whose names follow the locale.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -39,8 +40,35 @@ _FIRST_AMBIGUOUS = 5
 _PARTIAL = rf"(?:\b{_DAY} (?:of )?)?\b{_MONTH}\b(?:\.? (?P<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? {_YEAR}\b)?"
 _PARTIAL_CJK = rf"(?:{_YEAR}[년年] ?)?(?P<month>\d\d?)[월月](?: ?(?P<day>\d\d?)[일日号])?"
 _DAYS_AGO = {"yesterday": 1, "어제": 1, "昨天": 1, "그저께": 2, "前天": 2}
+# What a person may type for some days, in lower case and without spaces.
+_UNITS = {
+    "day": "d|days?|일|天",
+    "week": "w|wks?|weeks?|주일?|个?星期|周",
+    "month": "m|mos?|months?|달|개월|个?月",
+    "year": "y|yrs?|years?|년|해|年",
+}
+_UNIT = "(?:" + "|".join(f"(?P<{unit}>{names})" for unit, names in _UNITS.items()) + ")"
+_COUNTS = {
+    word: count
+    for count, words in enumerate(
+        ("a one 한 일 一", "two 두 两", "three 세 三", "four 네", "five 다섯", "six 여섯"), 1
+    )
+    for word in words.split()
+}
+_COUNT = rf"(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})"
+_WHICH = {"this": 0, "이번": 0, "这": 0, "本": 0, "last": 1, "지난": 1, "저번": 1, "上": 1, "지지난": 2}
+_NAMED = {
+    **{word: ("day", ago) for word, ago in _DAYS_AGO.items()},
+    **dict.fromkeys(("today", "now", "오늘", "今天"), ("day", 0)),
+    **dict.fromkeys(("올해", "今年"), ("year", 0)),
+    **dict.fromkeys(("작년", "去年"), ("year", 1)),
+    "그제": ("day", 2),
+}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_KOREAN_WEEKDAYS = "월화수목금토일"
 _ZONES = {"KST": 9 * 3600, "JST": 9 * 3600}
 _EARLIEST_EPOCH = 100_000_000  # 1973: a smaller number is more likely a duration or a year
+_FIRST_YEAR, _LAST_YEAR = 1900, 3000
 _YEAR_3000 = 32_503_680_000
 
 
@@ -159,6 +187,80 @@ def as_day(value: date | str) -> date:
         return date.fromisoformat(str(value).strip())
     except ValueError:
         raise BadInput(f"the date must be a day like 2031-05-04, not {value!r}") from None
+
+
+def days_meant(typed: str, today: date) -> tuple[date, date]:
+    """The first and last day of what a person typed, such as `last month`, `30d`, `2031-05` or `지난주`."""
+    text = " ".join(unicodedata.normalize("NFKC", typed[:80]).lower().split())
+    text = re.sub(" ?(?:부터|까지)$", "", text)
+    try:
+        days = _counted_back(re.sub(r"[-_](?=[a-z])| ", "", text), today) or _on_calendar(text, today)
+    except (ValueError, OverflowError):
+        days = None
+    if days and days[0].year >= _FIRST_YEAR and days[1].year < _LAST_YEAR:
+        return days
+    shown = repr(one_line(typed, 40))
+    if len(both := days_in(text)) > 1:
+        raise BadInput(f"{shown} could be {both[0]} or {both[1]}; write one of those")
+    raise BadInput(
+        f"{shown} is not a date; try {today}, {today:%Y-%m}, yesterday, 30d, '2 weeks ago' or 'last month'"
+    )
+
+
+def _counted_back(text: str, today: date) -> tuple[date, date] | None:
+    if text in _NAMED:
+        return _whole(*_NAMED[text], today)
+    if match := re.fullmatch(f"({'|'.join(_WHICH)}){_UNIT}", text):
+        return _whole(str(match.lastgroup), _WHICH[match[1]], today)
+    if match := re.fullmatch(f"(last|past|최근|지난|最近)?{_COUNT}?{_UNIT}(?:ago|전|前)?", text):
+        count = _COUNTS.get(match["count"]) or int(match["count"] or 1)
+        # `2031년` is a year, and `5月` a month.
+        if (match[1] or match["count"]) and not re.fullmatch(r"\d{4}[년年]|\d+月", text):
+            day = _before(str(match.lastgroup), count, today)
+            return day, today if match[1] else day
+    name = re.sub("^(?:last|지난)", "", text)
+    for number, weekday in enumerate(_WEEKDAYS):
+        if name in (weekday, weekday[:3], f"{_KOREAN_WEEKDAYS[number]}요일"):
+            return _whole("day", (today.weekday() - number) % 7 or 7 * (name != text), today)
+    return None
+
+
+def _on_calendar(text: str, today: date) -> tuple[date, date] | None:
+    """Without a year, it is the latest such day or month that has begun."""
+    if match := re.fullmatch(f"{_YEAR} ?[년年]?", text):
+        return _whole("year", 0, date(int(match["year"]), 1, 1))
+    if re.search(r"\d:\d", text):
+        return _whole("day", 0, local_day(parse_written_time(text.upper())))
+    if any(re.fullmatch(f"{spelling}[일日号.]?", text) for spelling in _SPELLINGS):
+        return (days[0], days[0]) if len(days := days_in(text)) == 1 else None
+    for spelling in (_PARTIAL, _PARTIAL_CJK, rf"{_YEAR}[-./ ] ?(?P<month>\d\d?)(?P<day>)"):
+        if match := re.fullmatch(spelling, text):
+            year, month, day = _period(match)
+            year = year or today.year - ((month, day or 1) > (today.month, today.day))
+            return _whole("month", 0, date(year, month, 1)) if day is None else (date(year, month, day),) * 2
+    return None
+
+
+def _before(unit: str, count: int, day: date) -> date:
+    """A month before the 31st is the last day of a shorter month."""
+    if unit in ("day", "week"):
+        return day - timedelta(days=count * (7 if unit == "week" else 1))
+    year, month = divmod(day.year * 12 + day.month - 1 - count * (12 if unit == "year" else 1), 12)
+    return min(date(year, month + 1, 1) + timedelta(days=day.day - 1), _month_end(year, month + 1))
+
+
+def _whole(unit: str, back: int, today: date) -> tuple[date, date]:
+    """The calendar's day, week, month or year that is so many before today's. Weeks start on Monday."""
+    day = _before(unit, back, today)
+    if unit == "week":
+        return day - timedelta(days=day.weekday()), day + timedelta(days=6 - day.weekday())
+    if unit == "month":
+        return day.replace(day=1), _month_end(day.year, day.month)
+    return (date(day.year, 1, 1), date(day.year, 12, 31)) if unit == "year" else (day, day)
+
+
+def _month_end(year: int, month: int) -> date:
+    return date(year + month // 12, month % 12 + 1, 1) - timedelta(days=1)
 
 
 def local_day(seconds: float) -> date:

@@ -53,6 +53,10 @@ async def test_every_tool_through_the_real_process(folders, memory, past):
         assert "| 4 passed" in rest and rest.endswith("Steps 3 to 4 of 4.")
 
         note = re.search(r"- note (\S+): ", await call(client, "search", query="idle uploads"))[1]
+        listing = await call(client, "search", since="2001", agent="claude", outcome="success")
+        assert re.search(rf"- episode {episode}, step 1: .* \([\d-]{{10}}, claude-code, success\)", listing)
+        assert "Nothing" in await call(client, "search", query="upload", until="2001", file="upload.py")
+        assert "last month" in await call(client, "search", query="upload", since="a while", fails=True)
         assert "after 60 s" in await call(client, "read_note", id=note)
         assert "Only the user" in await call(client, "propose_lesson", text=LESSON, episode=episode, step=2)
 

@@ -126,7 +126,7 @@ async def tools(client):
         return {
             name: {
                 "types": [one["type"] for one in about.get("anyOf", [about])],
-                "required": name in schema["required"],
+                "required": name in schema.get("required", ()),
                 "default": about.get("default"),
             }
             for name, about in schema["properties"].items()

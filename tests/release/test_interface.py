@@ -255,6 +255,9 @@ async def test_the_installed_server_has_its_tools(store, folders):
 
     async with interface.mcp_client(server["command"], server["args"], variables) as client:
         tools = await interface.tools(client)
+        # The query has become optional, which breaks no call.
+        assert tools["search"]["query"] == {"types": ["string"], "required": False, "default": ""}
+        tools["search"]["query"] |= {"required": True, "default": None}
         assert cut_to(RELEASED["tools"], tools) == RELEASED["tools"]
         for name, released in RELEASED["tools"].items():
             assert not any(about["required"] for key, about in tools[name].items() if key not in released)

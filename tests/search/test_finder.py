@@ -1,5 +1,6 @@
 import random
 import unicodedata
+from datetime import date
 
 import pytest
 
@@ -227,7 +228,8 @@ def test_matches(text, query, marked):
 def test_the_command(cli, memory):
     assert "memtui sync" in cli("search", "walrus").err
     write_note(memory, "a.md", "---\nname: Sea life\n---\npush with --force past the \x1b[31mwalrus")
-    assert cli("search", "walrus").out == "note    a.md:4  Sea life\n    push with --force past the walrus\n"
+    heading = f"note    a.md:4  {date.today()}  Sea life"
+    assert cli("search", "walrus").out == f"{heading}\n    push with --force past the walrus\n"
     assert {"kind", "id", "title", "snippet"} <= cli("search", "--force", "push", "--json").json[0].keys()
     assert cli("search", "narwal", "--json").json == []
     assert cli("search", " ").code == 2

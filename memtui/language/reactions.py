@@ -260,6 +260,12 @@ def is_follow_up(text: str) -> bool:
     return size <= _SHORT_WORDS and (_has(POINTS_BACK, request) or not _has(r"[^\W\d]{2}", request))
 
 
+def is_fragment(text: str) -> bool:
+    """Whether it is too slight to name a piece of work: "merged", "yes, do that", "commit and push"."""
+    size = length(text)
+    return size <= 2 or (size <= _SHORT_WORDS and not is_correction(text) and is_follow_up(text))
+
+
 def is_pasted_output(text: str) -> bool:
     """Whether it is what a terminal printed, as people send when they have tried the agent's work."""
     lines = _lines(text)

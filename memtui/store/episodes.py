@@ -1,5 +1,6 @@
 """Episodes, their steps and marked outcomes, and which of them the search index still lacks."""
 
+import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -38,6 +39,8 @@ class StoredEpisode(NamedTuple):
     digest: int = 0
     failures: Sequence[fixes.Fix] = ()
     automated: bool = False
+    title: str = ""
+    seconds: int = 0
 
 
 class EpisodeRow(NamedTuple):
@@ -62,6 +65,8 @@ class EpisodeRow(NamedTuple):
     files_read: str
     files_edited: str
     automated: bool = False
+    title: str = ""
+    seconds: int = 0
 
     @property
     def place(self) -> EpisodePlace:
@@ -136,6 +141,19 @@ def of_trajectory(db: Database, key: int, limit: int | None) -> list[EpisodeRow]
         "judged_episodes WHERE trajectory = ? ORDER BY line, block LIMIT ?",
         (key, -1 if limit is None else limit),
     )
+
+
+def of_trajectories(db: Database, keys: Sequence[int]) -> list[EpisodeRow]:
+    where = "trajectory IN (SELECT value FROM json_each(?))"
+    return db.select(EpisodeRow, f"judged_episodes WHERE {where}", (json.dumps(keys),))
+
+
+def results_since(db: Database, keys: Sequence[str] | None, since: float) -> list[tuple[float, Result]]:
+    """When each task that a person set began, and how it ended."""
+    where, values = among("+project", keys)
+    own = f"{where} AND time >= ? AND NOT subagent AND NOT automated"
+    rows = db.rows(f"SELECT time, result FROM judged_episodes WHERE {own}", (*values, since))
+    return [(row["time"], row["result"]) for row in rows]
 
 
 def holding(db: Database, place: EpisodePlace) -> EpisodeRow | None:

@@ -33,7 +33,7 @@ class Label(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """A trajectory's title, times and counts."""
+    """A trajectory's title, times, counts and branch."""
 
     title: str
     time: float | None
@@ -41,6 +41,7 @@ class Totals(NamedTuple):
     prompts: int
     tool_calls: int
     tool_errors: int
+    branch: str
 
 
 class TrajectoryRow(NamedTuple):
@@ -68,6 +69,7 @@ class TrajectoryRow(NamedTuple):
     prompts: int
     tool_calls: int
     tool_errors: int
+    branch: str
 
     @property
     def label(self) -> Label:
@@ -124,6 +126,30 @@ def listed(db: Database, keys: Sequence[str] | None) -> list[TrajectoryRow]:
     """Newest first."""
     where, values = among("project", keys)
     return db.select(TrajectoryRow, f"trajectories WHERE {where} ORDER BY time DESC, key DESC", values)
+
+
+def last_worked_in(db: Database, keys: Sequence[str] | None, limit: int) -> list[TrajectoryRow]:
+    """The latest logs that have episodes and are no subagent's, and then their subagents'."""
+    where, values = among("project", keys)
+    latest = (
+        f"SELECT key FROM trajectories t WHERE {where} AND NOT subagent"
+        " AND EXISTS (SELECT 1 FROM episodes WHERE trajectory = t.key AND NOT automated)"
+        " ORDER BY last_time DESC, key DESC LIMIT ?"
+    )
+    return _with_subagents(db, latest, (*values, limit))
+
+
+def with_subagents(db: Database, key: int) -> list[TrajectoryRow]:
+    return _with_subagents(db, "SELECT ? AS key", (key,))
+
+
+def _with_subagents(db: Database, keys: str, values: Sequence[object]) -> list[TrajectoryRow]:
+    tree = (
+        f"WITH RECURSIVE tree(key) AS (SELECT key FROM ({keys}) UNION SELECT child.key FROM tree"
+        " JOIN trajectories above ON above.key = tree.key JOIN trajectories child"
+        " ON child.parent = above.id AND child.parent != '' AND child.subagent) SELECT key FROM tree"
+    )
+    return db.select(TrajectoryRow, f"trajectories WHERE key IN ({tree})", values)
 
 
 def count(db: Database, keys: Sequence[str] | None) -> int:

@@ -23,6 +23,7 @@ from memtui.trajectories.judge import with_delegated
 from memtui.trajectories.lines import archived_lines
 from memtui.trajectories.packing import pack, safe_name
 from memtui.trajectories.packs import Damaged
+from memtui.trajectories.titles import session_title
 from memtui.trajectories.types import Step
 
 SEGMENT_BYTES = 24 << 20
@@ -59,7 +60,7 @@ class ArchivedLog:
     ) -> None:
         self._db, self._row = db, row
         self._start, self._skip, self._known, self._tick = start, skip, known, tick
-        self.title = ""
+        self.name = self.branch = ""  # the name is the one that the log gives its session, if any
         self.time: float | None = None
         self.record_ids: set[str] = set()
         self.problems: dict[int | None, Problem] = {}  # by line, because segments overlap
@@ -105,7 +106,8 @@ class ArchivedLog:
         for problem in log.problems:
             line = problem.line + gap if problem.line and problem.line > _HEADER_LINES else problem.line
             self.problems[line] = problem._replace(line=line)
-        self.title, self.time = self.title or log.title, self.time or log.time
+        self.name = log.title if log.named else self.name
+        self.branch, self.time = log.branch or self.branch, self.time or log.time
         self.record_ids.update(log.record_ids)
         return split(log._replace(steps=steps), partial(self._delegated, size))
 
@@ -242,7 +244,12 @@ class BatchParser:
         log = ArchivedLog(self._db, row, start=start, skip=set(row.replayed.split()))
         stored, last_time = _packed(log.raw_episodes(at_most), log)
         if stored:
-            totals = _totals(row.title or log.title, row.time or log.time, last_time, stored)
+            totals = _totals(log, last_time, stored)
+            totals = totals._replace(
+                title=row.title or totals.title,
+                time=row.time or totals.time,
+                branch=totals.branch or row.branch,
+            )
             if last:
                 totals = totals._replace(
                     prompts=totals.prompts + row.prompts - last.prompts,
@@ -276,7 +283,7 @@ class BatchParser:
                 replayed = " ".join(sorted(shared)), row.parent or (nearest[0].id if nearest else "")
             # A generic record's faults were reported when it was copied, with their true line.
             problems = list(log.problems.values()) if row.unread and row.agent != "generic" else []
-            totals = _totals(log.title, log.time, last_time, stored)
+            totals = _totals(log, last_time, stored)
             self._parsed[row.key] = ParsedTrajectory(
                 row.key, held, stored, totals, READ, 0, rank, replayed, problems
             )
@@ -328,14 +335,14 @@ def _packed(raw_episodes: Iterable[RawEpisode], log: ArchivedLog) -> tuple[list[
     return stored, max(times, default=0.0) or log.time
 
 
-def _totals(
-    title: str, time: float | None, last_time: float | None, stored: Sequence[StoredEpisode]
-) -> Totals:
+def _totals(log: ArchivedLog, last_time: float | None, stored: Sequence[StoredEpisode]) -> Totals:
+    asked = [episode for episode in stored if not episode.automated] or stored
     return Totals(
-        safe_name(title),
-        time,
+        safe_name(log.name) or session_title([episode.title for episode in asked]),
+        log.time,
         last_time,
         sum(episode.prompts for episode in stored),
         sum(episode.tool_calls for episode in stored),
         sum(episode.errors for episode in stored),
+        safe_name(log.branch),
     )

@@ -6,7 +6,7 @@ import builtins
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, get_args
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from memtui.errors import BadInput, MemtuiError, NotFound
 from memtui.store import chunks, episodes, fixes, trajectories
@@ -17,7 +17,11 @@ from memtui.store.trajectories import TrajectoryRow
 from memtui.text.sanitize import counted, one_line, well_formed
 from memtui.text.secrets import redact
 from memtui.trajectories.rows import LazySteps, commands_from, episode_from, steps_from, trajectory_from
+from memtui.trajectories.sessions import Session, grouped
 from memtui.trajectories.types import Episode, Judge, Result, Step, Trajectory
+
+if TYPE_CHECKING:
+    from memtui.trajectories.readers import LogHeader
 
 _STEP_ID = re.compile(r"(.+):(\d{1,15})\.(\d{1,15})", re.ASCII | re.DOTALL)
 _REASON_CAP = 400
@@ -53,6 +57,38 @@ class Library:
         """A session's own log first, then its subagents'."""
         rows = trajectories.of_session(self._db, well_formed(session))
         return [trajectory_from(row) for row in self._in_scope(rows, None)]
+
+    def sessions(self, limit: int | None = None) -> builtins.list[Session]:
+        """The last one worked in comes first. With a limit, programs' own sessions are left out."""
+        if limit is not None:
+            return self._grouped(trajectories.last_worked_in(self._db, self._scope.keys, limit))
+        keys = self._scope.keys
+        return grouped(trajectories.listed(self._db, keys), episodes.newest(self._db, keys, None))
+
+    def session(self, id: str, project: str | None = None) -> Session:
+        """Also from the id of one of its subagents, episodes or steps."""
+        row = self._locate(id, project)[0]
+        passed = {row.key}
+        while row.subagent and (above := trajectories.find(self._db, row.parent)) and above.key not in passed:
+            passed.add((row := above).key)
+        if found := self._grouped(trajectories.with_subagents(self._db, row.key)):
+            return found[0]
+        raise NotFound(f"{row.id} holds no steps")
+
+    def _grouped(self, logs: Sequence[TrajectoryRow]) -> builtins.list[Session]:
+        return grouped(logs, episodes.of_trajectories(self._db, [log.key for log in logs]))
+
+    def results_since(self, since: float) -> builtins.list[tuple[float, Result]]:
+        """When each task that a person set began, and how it ended."""
+        return episodes.results_since(self._db, self._scope.keys, since)
+
+    def header(self, id: str, project: str | None = None) -> LogHeader:
+        """What the first lines of a log say about it, unredacted."""
+        from memtui.trajectories import readers  # the hook does not need every reader
+        from memtui.trajectories.lines import archived_lines
+
+        row = self._locate(id, project)[0]
+        return readers.identify(row.agent, archived_lines(self._db, row), row.source)
 
     def episodes(
         self,

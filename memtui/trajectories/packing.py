@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
 import orjson
 import zstandard
@@ -16,6 +17,7 @@ from memtui.text.secrets import redact, redact_and_cut
 from memtui.text.tokens import count_tokens
 from memtui.trajectories.episodes import RawEpisode
 from memtui.trajectories.fixes import failures_in
+from memtui.trajectories.titles import episode_title
 from memtui.trajectories.types import ANSWER, Step
 
 # Characters kept of each text. The archive has the rest.
@@ -25,6 +27,7 @@ CALL_CAP = 2_000
 OUTPUT_CAP = 4_000
 DIFF_CAP = 3_000
 TASK_CAP = 2_000
+_BREAK_SECONDS = 1_800
 _NAME_CAP = 400
 _STRING_CAP = 50_000  # of a raw record on screen
 _RECORD_CAP = 200_000
@@ -45,6 +48,7 @@ def pack(episode: RawEpisode, fallback_time: float | None) -> StoredEpisode:
     safe = [_safe_step(step, share) for step in steps]
     # One step a line, so that a few can be read without parsing the rest.
     text = b"\n".join(orjson.dumps(formats.write(formats.STEP, step)) for step in safe)
+    task = redact_and_cut(episode.task, TASK_CAP)
     stored = StoredEpisode(
         line=steps[0].line,
         block=steps[0].block,
@@ -59,16 +63,23 @@ def pack(episode: RawEpisode, fallback_time: float | None) -> StoredEpisode:
         result=episode.outcome.result,
         judge=episode.outcome.by,
         reason=redact_and_cut(episode.outcome.reason, _NAME_CAP),
-        task=redact_and_cut(episode.task, TASK_CAP),
+        task=task,
         files_read="\n".join(_names(episode.files_read)),
         files_edited="\n".join(_names(episode.files_edited)),
         data=zstandard.compress(text),
         failures=() if episode.automated else failures_in(safe),
         automated=episode.automated,
+        title=episode_title(task, safe),
+        seconds=_working_seconds(steps),
     )
     columns = orjson.dumps(formats.write(formats.EPISODE_DIGEST, stored))
     columns += b"".join(orjson.dumps(tuple(failure)) for failure in stored.failures)
     return stored._replace(digest=formats.digest(columns + stored.data))
+
+
+def _working_seconds(steps: list[Step]) -> int:
+    times = sorted(step.time for step in steps if step.time)
+    return round(sum(later - time for time, later in pairwise(times) if later - time < _BREAK_SECONDS))
 
 
 def _safe_step(step: Step, share: float) -> Step:

@@ -10,6 +10,7 @@ from memtui.errors import MemtuiError
 from memtui.store import formats
 from memtui.store.episodes import EpisodeRow
 from memtui.store.trajectories import TrajectoryRow
+from memtui.text.sanitize import one_line
 from memtui.trajectories.types import Episode, Outcome, Step, Trajectory
 
 _FILES = formats.STEP.index("files")
@@ -37,6 +38,8 @@ def episode_from(row: EpisodeRow) -> Episode:
         files_edited=tuple(row.files_edited.split("\n")) if row.files_edited else (),
         delegated=bool(row.subagent),
         automated=bool(row.automated),
+        title=row.title or one_line(row.task, 120),
+        seconds=row.seconds,
     )
 
 

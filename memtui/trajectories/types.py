@@ -72,6 +72,7 @@ class Trajectory(NamedTuple):
     tool_calls: int
     tool_errors: int
     size: int  # of the raw log, in bytes
+    branch: str = ""
 
 
 class Episode(NamedTuple):
@@ -92,3 +93,5 @@ class Episode(NamedTuple):
     files_edited: tuple[str, ...] = ()
     delegated: bool = False  # a subagent's work
     automated: bool = False  # a program's own session or turn: readable, but no source, lesson or search hit
+    title: str = ""  # one line; it says more than `task` when that is a fragment such as "merged"
+    seconds: int = 0  # of work, without breaks

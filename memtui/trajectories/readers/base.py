@@ -19,12 +19,12 @@ from memtui.trajectories.readers.records import Record, Unreadable, parse_record
 from memtui.trajectories.readers.tools import asks_memtui, describe
 from memtui.trajectories.shell import SHELL_TOOLS
 from memtui.trajectories.speakers import Entry, is_programs_session, who_said
+from memtui.trajectories.titles import TITLE_CHARS
 from memtui.trajectories.types import ANSWER, PLAN, TRIGGER, Agent, Step, StepKind
 
 Attachment = Callable[[str], bytes | None]
 
 MAX_PROBLEMS = 100
-_TITLE_CHARS = 120
 _QUESTION_CHARS = 200
 _WRONG_SHAPE = (TypeError, AttributeError, LookupError, ValueError, RecursionError)
 _ID_DIGITS = 12
@@ -57,6 +57,8 @@ class ParsedLog(NamedTuple):
     record_ids: list[str]  # the record ids that a fork would replay
     task: str = ""  # of a generic record
     success: bool | None = None  # as recorded
+    named: bool = False  # the title is the log's own name for the session, and not its first request
+    branch: str = ""
 
 
 def trajectory_id(agent: Agent, *names: str) -> str:
@@ -75,7 +77,7 @@ class LogReader(ABC):
         self.skip = skip
         self.attachment = attachment
         self.stem = name.replace("\\", "/").rpartition("/")[2].partition(".jsonl")[0]
-        self.session = self.subagent = self.parent = self.cwd = self.title = ""
+        self.session = self.subagent = self.parent = self.cwd = self.title = self.branch = ""
         self.time: float | None = None
         self.entry: Entry = "interactive"
         self.automated = False  # the log says that the client held this session for itself
@@ -141,11 +143,11 @@ class LogReader(ABC):
             self.steps = [step for at, step in enumerate(self.steps) if at not in self.dropped]
         self._disown_programs_prompts()
         who = self.identity()
-        request = request_in(self.steps)
-        title = title_of(without_payload(self.title) or request)
+        name = without_payload(self.title).strip()
+        title = title_of(name or request_in(self.steps))
         return ParsedLog(
             who.id, self.agent, who.session, who.subagent, who.parent, who.cwd, title, who.time,
-            self.steps, self.problems, self.record_ids,
+            self.steps, self.problems, self.record_ids, named=bool(name), branch=self.branch,
         )  # fmt: skip
 
     def _disown_programs_prompts(self) -> None:
@@ -275,4 +277,4 @@ def request_in(steps: Iterable[Step]) -> str:
 
 def title_of(text: str) -> str:
     """Redacted before it is cut, since half a key no longer looks like one."""
-    return one_line(redact(text[: _TITLE_CHARS * 16]), _TITLE_CHARS)
+    return one_line(redact(text[: TITLE_CHARS * 16]), TITLE_CHARS)

@@ -19,7 +19,8 @@ from memtui.trajectories.types import SCRIPTED
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title")
-_TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+# Each kind of record that names a session, and its field. The human's choice comes first.
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 _REJECTIONS = ("The user doesn't want to proceed", "The user doesn't want to take this action")
 # Slash commands that work the client and ask nothing of the agent.
 _HOUSEKEEPING = """
@@ -39,7 +40,8 @@ class ClaudeReader(LogReader):
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
         self._first_uuid = self._opening = self._forked_from = ""
-        self._named = False  # the human chose the title
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[str, str] = {}  # by the id of the last record that each sums up
         self._seen: set[str] = set()
         # A quick result can be logged before its call: its stand-in's place, its line, and itself.
         self._early: dict[str, tuple[int, int, Record, Record]] = {}
@@ -110,11 +112,20 @@ class ClaudeReader(LogReader):
             self._queue(record)
         elif kind == "system":
             self._system(record)
-        elif kind in _TITLES and (kind == "custom-title" or not self._named):
-            self.title = string(record.get(_TITLES[kind])) or self.title
-            self._named = kind == "custom-title"
+        self._take_names(string(kind), record)
+
+    def _take_names(self, kind: str, record: Record) -> None:
+        if (branch := record.get("gitBranch")) and branch != "HEAD":
+            self.branch = string(branch)
+        if kind in _TITLES and (title := string(record.get(_TITLES[kind]))):
+            self._titles[kind] = title
+        elif kind == "summary":
+            self._summaries[string(record.get("leafUuid"))] = string(record.get("summary"))
 
     def finish(self) -> ParsedLog:
+        # A log often opens with the summaries of other sessions.
+        own = [text for leaf, text in self._summaries.items() if not leaf or leaf in self._seen]
+        self.title = next(filter(None, [*map(self._titles.get, _TITLES), *reversed(own)]), "")
         if self._started is not None and self.steps and (first := self.steps[0]).kind == "prompt":
             waited = (first.time or 0) - self._started
             if is_scripted(self.entry, first.text, waited):

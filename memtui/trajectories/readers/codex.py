@@ -67,6 +67,7 @@ class CodexReader(LogReader):
         if not self.session and (kind == "session_meta" or (kind is None and "id" in record)):
             self.session = string(fields.get("id"))
             self._remote = string(mapping(fields.get("git")).get("repository_url"))
+            self.branch = string(mapping(fields.get("git")).get("branch"))
             source = mapping(fields.get("source")).get("subagent")
             spawn = mapping(mapping(source).get("thread_spawn"))
             forked = string(fields.get("forked_from_id"))

@@ -1,0 +1,73 @@
+"""Group episodes under the session in which they happened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memtui.store.episodes import EpisodeRow
+from memtui.store.trajectories import TrajectoryRow
+from memtui.trajectories.rows import episode_from
+from memtui.trajectories.types import Agent, Episode, Outcome
+
+
+class Session(NamedTuple):
+    """One conversation with an agent. Its id is its trajectory's."""
+
+    id: str
+    project: str
+    agent: Agent
+    session: str  # the agent's own id for it
+    title: str
+    branch: str
+    time: float | None
+    last_time: float | None
+    seconds: int  # of work, without breaks
+    outcome: Outcome  # the last that is known, of its own episodes
+    automated: bool
+    episodes: tuple[Episode, ...]  # oldest first, with its subagents'
+
+    @property
+    def own(self) -> list[Episode]:
+        """Its episodes without its subagents'."""
+        return [episode for episode in self.episodes if episode.trajectory == self.id]
+
+
+def grouped(logs: Sequence[TrajectoryRow], rows: Iterable[EpisodeRow]) -> list[Session]:
+    """The last one worked in comes first. A subagent whose parent is not in `logs` stands by itself."""
+    by_key, by_id = {log.key: log for log in logs}, {log.id: log for log in logs}
+    held: dict[int, list[EpisodeRow]] = {}
+    for row in rows:
+        if log := by_key.get(row.trajectory):
+            held.setdefault(_root(log, by_id).key, []).append(row)
+    sessions = [_session(by_key[key], held[key]) for key in sorted(held, reverse=True)]
+    return sorted(sessions, key=lambda session: -(session.last_time or 0))
+
+
+def _root(log: TrajectoryRow, by_id: dict[str, TrajectoryRow]) -> TrajectoryRow:
+    passed = set()  # logs may name each other as parents
+    while log.subagent and log.parent in by_id and log.key not in passed:
+        passed.add(log.key)
+        log = by_id[log.parent]
+    return log
+
+
+def _session(log: TrajectoryRow, rows: list[EpisodeRow]) -> Session:
+    rows.sort(key=lambda row: (row.time or 0, row.trajectory != log.key, row.place))
+    episodes = tuple(map(episode_from, rows))
+    own = [episode for episode in episodes if episode.trajectory == log.id] or list(episodes)
+    known = (episode.outcome for episode in reversed(own) if episode.outcome.result != "unknown")
+    return Session(
+        id=log.id,
+        project=log.project,
+        agent=log.agent,
+        session=log.session,
+        title=log.title or own[0].title,
+        branch=log.branch,
+        time=log.time,
+        last_time=log.last_time or log.time,
+        seconds=sum(episode.seconds for episode in own),
+        outcome=next(known, own[-1].outcome),
+        automated=all(episode.automated for episode in own),
+        episodes=episodes,
+    )

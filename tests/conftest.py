@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from memtui import Memory
+from memtui import Memory, i18n
 from memtui.cli.main import run
 from tests.support import DATA, Folders, isolated_environment
 
@@ -22,6 +22,7 @@ def folders(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(made.project)
     time.tzset()
+    i18n.use("en")
     return made
 
 

@@ -37,6 +37,7 @@ def isolated_environment(base: Path) -> tuple[Folders, dict[str, str]]:
         "PATH": os.pathsep.join([str(_stand_ins(base / "bin")), os.environ.get("PATH", os.defpath)]),
         "PYTHONPATH": str(ROOT),
         "TZ": "UTC",
+        "LANGUAGE": "en",
     }
 
 

@@ -11,6 +11,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.widgets import Input, TextArea
 
+from memtui import i18n
 from memtui.memory import Memory
 from memtui.text.sanitize import plain
 from memtui.tui.drawing import DARK, LIGHT
@@ -41,6 +42,7 @@ class MemtuiApp(App[Literal["demo"]]):
         self.jobs = Jobs(self)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
+        i18n.use(i18n.preferred(memory.preference("language")))
         remembered = memory.preference("theme")
         self.theme = remembered if remembered in self.available_themes else DARK.name
         self.main_screen = MainScreen(memory, self.jobs, demo_tasks, background)

@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import partial
 
 from memtui.errors import Busy, Problem
+from memtui.i18n import localized, tr, trn
 from memtui.memory import Memory
-from memtui.text.sanitize import counted
 from memtui.tui.context import AppContext
 from memtui.tui.jobs import Stopped
 
@@ -54,19 +54,19 @@ class Background:
                 notice := await run(lambda: memory.importer.first_run_notice())
             ):
                 self._show_notice(notice)
-            self._show("syncing")
+            self._show(tr("syncing"))
             report = await run(memory.sync, progress=partial(self._progress, asyncio.get_running_loop()))
             self.problems = list(dict.fromkeys([*self.problems, *report.problems, *report.notices]))
             if asked:
-                self.context.say(report.summary)
+                self.context.say(localized(report.summary))
             self.context.reload()
             await self._catch_up(memory)
-            self._show(f"synced {time.strftime('%H:%M')}")
+            self._show(tr("synced {time}", time=time.strftime("%H:%M")))
             await run(lambda: memory.curator.judge_unknown())
         except Busy:
-            self._show("another memtui is syncing")
+            self._show(tr("another memtui is syncing"))
         except Exception:
-            self._show("sync failed")
+            self._show(tr("sync failed"))
             raise
         finally:
             self._syncing = False
@@ -75,13 +75,16 @@ class Background:
         proposed = 0
         due = await self.jobs.run("sync", lambda: [one for one in memory.each() if one.diary.due()])
         for one in due:
-            self._show(f"dreaming {one.project.name}")
+            self._show(tr("dreaming {name}", name=one.project.name))
             with suppress(Busy):
                 proposed += (await self.jobs.run("sync", one.dream)).proposed
             self.context.reload()
         if proposed:
             self.context.say(
-                f"Caught up on a missed dream: {counted(proposed, 'proposal')} in the queue (4)."
+                tr(
+                    "Caught up on a missed dream: {proposals} in the queue (4).",
+                    proposals=trn(proposed, "proposal"),
+                )
             )
 
     def _progress(self, loop: asyncio.AbstractEventLoop, done: int, total: int) -> None:
@@ -89,7 +92,7 @@ class Background:
             raise Stopped
         if total and time.monotonic() - self._reported_at > _PROGRESS_EVERY:
             self._reported_at = time.monotonic()
-            loop.call_soon_threadsafe(self._show, f"syncing {done / total:.0%}")
+            loop.call_soon_threadsafe(self._show, tr("syncing {share:.0%}", share=done / total))
 
     def _show(self, doing: str) -> None:
         self.doing = doing

@@ -10,12 +10,20 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from memtui.i18n import later, localized, tr
 from memtui.memory import Memory
 from memtui.text.sanitize import plain
 from memtui.tui.jobs import CHANGES, Jobs
 
 PaneName = Literal["notes", "trajectories", "curate", "queue", "diary"]
 PANES: tuple[PaneName, ...] = ("notes", "trajectories", "curate", "queue", "diary")
+PANE_TITLES: dict[PaneName, str] = {
+    "notes": later("Notes"),
+    "trajectories": later("Trajectories"),
+    "curate": later("Curate"),
+    "queue": later("Queue"),
+    "diary": later("Diary"),
+}
 
 
 class Place(NamedTuple):
@@ -64,7 +72,7 @@ class AppContext:
 
         try:
             change = await self.jobs.run(CHANGES, work)
-            self.say(f"Done: {change.summary}. Press u to undo.")
+            self.say(tr("Done: {summary}. Press u to undo.", summary=localized(change.summary)))
             return change
         finally:
             self.reload()

@@ -16,6 +16,7 @@ from textual.binding import BindingType
 from textual.widgets import TextArea
 
 from memtui.errors import explain
+from memtui.i18n import localized, tr
 from memtui.text.encoding import decode
 from memtui.text.sanitize import plain
 from memtui.tui.context import AppContext
@@ -48,7 +49,7 @@ class Editor(Dialog[str]):
         if self.area.text == self.warned_at or (self.area.text == self.shown and not self.unsaved):
             return True
         self.warned_at = self.area.text
-        titled(self.box, "Not saved: ctrl+s saves; the same key again throws your changes away")
+        titled(self.box, tr("Not saved: ctrl+s saves; the same key again throws your changes away"))
         return False
 
 
@@ -69,7 +70,7 @@ async def until_saved(
             if await save(text) is not False:
                 return
         except Exception as error:
-            context.say(explain(error), warn=True)
+            context.say(localized(explain(error)), warn=True)
         text = await reopen(text).ask(context.app)
 
 
@@ -108,4 +109,4 @@ def _run_editor(file: Path) -> str:
         return f"{own_editor()}: {getattr(error, 'strerror', None) or error}"
     finally:
         signal.signal(signal.SIGINT, before)
-    return f"{own_editor()}: exited with code {code}" if code else ""
+    return tr("{editor}: exited with code {code}", editor=own_editor(), code=code) if code else ""

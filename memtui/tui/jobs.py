@@ -16,6 +16,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 from textual.app import App
 
 from memtui.errors import explain
+from memtui.i18n import localized
 from memtui.text.sanitize import plain
 
 Result = TypeVar("Result")
@@ -100,7 +101,7 @@ class Jobs:
         )
 
     def report(self, error: Exception) -> None:
-        self.app.notify(plain(explain(error)), severity="error", timeout=10, markup=False)
+        self.app.notify(plain(localized(explain(error))), severity="error", timeout=10, markup=False)
 
     async def finish_changes(self) -> None:
         """Wait for changes that were already asked for."""

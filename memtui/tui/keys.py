@@ -32,6 +32,7 @@ def latin_keys(character: str) -> str:
 def key(keys: str, action: str, label: str, explanation: str, *, show: bool = False) -> Binding:
     """One action, as the footer (`label`), the help screen and the palette (`explanation`) show it.
 
+    Both are marked for the catalogue by being here, and are translated when drawn.
     Priority bindings run before the next key is routed, so keys typed ahead reach the right widget.
     """
     return Binding(keys, action, label, show=show, tooltip=explanation, priority=True)

@@ -13,6 +13,8 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
+from memtui import i18n
+from memtui.i18n import localized, tr
 from memtui.memory import Memory
 from memtui.text.sanitize import plain
 from memtui.tui import overlays
@@ -61,7 +63,11 @@ class MainScreen(Screen[None]):
         key("s,ctrl+f", "search", "search", "Search notes, episodes and the diary", show=True),
         key("p", "projects", "project", "Switch project", show=True),
         key("colon,ctrl+p", "palette", "commands", "Open the command palette", show=True),
-        *(key(str(n), f"pane({name!r})", name, f"Go to {name.title()}") for n, name in enumerate(PANES, 1)),
+        key("1", "pane('notes')", "", "Go to Notes"),
+        key("2", "pane('trajectories')", "", "Go to Trajectories"),
+        key("3", "pane('curate')", "", "Go to Curate"),
+        key("4", "pane('queue')", "", "Go to Queue"),
+        key("5", "pane('diary')", "", "Go to Diary"),
         key("right_square_bracket", "turn(1)", "next pane", "Go to the next pane"),
         key("left_square_bracket", "turn(-1)", "previous pane", "Go to the previous pane"),
         key("H,ctrl+l", "history", "history", "Show every change, with its diff"),
@@ -71,6 +77,7 @@ class MainScreen(Screen[None]):
         key("full_stop", "dismiss_hint", "hide", "Hide the first-run notice or the set-up hint"),
         key("P", "problems", "problems", "List the files that could not be read"),
         key("T", "theme", "theme", "Switch between the dark and light themes"),
+        key("L", "language", "language", "Switch language: English, 한국어"),
         key("ctrl+t", "demo", "demo", "Leave this project and open the demo"),
         key("question_mark,f1", "help", "help", "Show help", show=True),
         key("q", "app.quit", "quit", "Quit", show=True),
@@ -168,7 +175,9 @@ class MainScreen(Screen[None]):
 
     def show_notice(self, notice: str) -> None:
         """Show a banner until the pane changes. A dialog would take keys that were meant for the pane."""
-        self.notice.update(Content.assemble(plain(notice), ("  Press . to hide this.", "bold")))
+        self.notice.update(
+            Content.assemble(plain(localized(notice)), "  ", (tr("Press . to hide this."), "bold"))
+        )
         self.notice.add_class("shown")
         self.refresh_bindings()
 
@@ -199,7 +208,8 @@ class MainScreen(Screen[None]):
             del changed_in[-1:]
             return change
 
-        self.context.say(f"Undone: {(await self.jobs.run(CHANGES, undo)).summary}.")
+        change = await self.jobs.run(CHANGES, undo)
+        self.context.say(tr("Undone: {summary}.", summary=localized(change.summary)))
         self.pane.expect_rows()
         self.reload()
 
@@ -247,10 +257,12 @@ class MainScreen(Screen[None]):
             await self.action_pane(pane)
             if parse(binding.action)[1] not in self.pane.NEEDS_NO_ROW:
                 first_key = key_name(binding.key).split()[0]
-                self.context.say(f"Choose a row, then press {first_key}: {binding.tooltip}.")
+                self.context.say(
+                    tr("Choose a row, then press {key}: {effect}.", key=first_key, effect=tr(binding.tooltip))
+                )
                 return
         if not await self.app.run_action(binding.action, self.pane if pane else self):
-            self.context.say(f"“{binding.tooltip}” does not apply here.", warn=True)
+            self.context.say(tr("“{effect}” does not apply here.", effect=tr(binding.tooltip)), warn=True)
 
     def action_sync(self) -> None:
         self.background.sync(asked=True)
@@ -261,13 +273,23 @@ class MainScreen(Screen[None]):
             self.notice.remove_class("shown")
             return
         await self.jobs.run(CHANGES, status.dismiss_hint, self.memory)
-        self.context.say("Hint hidden. The keys i and O still connect an agent and schedule dreams.")
+        self.context.say(tr("Hint hidden. The keys i and O still connect an agent and schedule dreams."))
         self.load_status()
 
     @flow
     async def action_theme(self) -> None:
         self.app.theme = LIGHT.name if self.app.current_theme.dark else DARK.name
         await self.jobs.run(CHANGES, self.memory.set_preference, "theme", self.app.theme)
+
+    @flow
+    async def action_language(self) -> None:
+        """Build the panes again in the other language, and come back to the same row."""
+        i18n.use("ko" if i18n.language() == "en" else "en")
+        place = self.pane.place()
+        self.app.clear_notifications()
+        await self.switch_to(self.memory)
+        self.pane.come_back(place)
+        await self.jobs.run(CHANGES, self.memory.set_preference, "language", i18n.language())
 
     def action_demo(self) -> None:
         self.app.exit("demo")

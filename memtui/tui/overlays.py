@@ -11,10 +11,10 @@ from textual.binding import Binding, BindingType
 
 from memtui.dream import schedule
 from memtui.errors import Problem
+from memtui.i18n import localized, tr, trn
 from memtui.memory import Memory
 from memtui.text.dates import local_minute
-from memtui.text.sanitize import counted
-from memtui.tui.context import AppContext, PaneName, Place
+from memtui.tui.context import PANE_TITLES, AppContext, PaneName, Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.jobs import CHANGES
 from memtui.tui.keys import key_name
@@ -36,25 +36,25 @@ PaletteEntry = tuple[PaneName | None, Binding]  # with no pane, the action is th
 
 async def show_help(context: AppContext, pane: Pane, everywhere: Iterable[BindingType]) -> None:
     blocks = [
-        b.paragraph(pane.ABOUT),
-        *b.section(f"In {pane.NAME.title()}"),
+        b.paragraph(tr(pane.ABOUT)),
+        *b.section(tr("In {pane}", pane=tr(PANE_TITLES[pane.NAME]))),
         *_keys(pane.actions()),
-        *b.section("Everywhere"),
+        *b.section(tr("Everywhere")),
         *_keys(everywhere),
-        *b.section("Moving"),
+        *b.section(tr("Moving")),
         *_keys(MOVES),
-        _key_line("tab", "Go to the next part of the pane"),
-        _key_line("enter", "Open what the cursor is on"),
+        _key_line("tab", tr("Go to the next part of the pane")),
+        _key_line("enter", tr("Open what the cursor is on")),
         b.BLANK,
         b.paragraph(
-            "The mouse works too, and so do letter keys while the Korean two-set keyboard is on.", "muted"
+            tr("The mouse works too, and so do letter keys while the Korean two-set keyboard is on."), "muted"
         ),
     ]
-    await View("Help", blocks, closed_by="q,question_mark,f1").ask(context.app)
+    await View(tr("Help"), blocks, closed_by="q,question_mark,f1").ask(context.app)
 
 
 def _keys(bindings: Iterable[BindingType]) -> list[TextBlock]:
-    return [_key_line(key_name(one.key), one.tooltip) for one in bindings if isinstance(one, Binding)]
+    return [_key_line(key_name(one.key), tr(one.tooltip)) for one in bindings if isinstance(one, Binding)]
 
 
 def _key_line(keys: str, effect: str) -> TextBlock:
@@ -67,40 +67,44 @@ async def show_history(context: AppContext) -> None:
         CHANGES, lambda: [(one, c) for one in memory.each() for c in one.history.list(CHANGES_SHOWN)]
     )
     if not found:
-        context.say("No change has been made here yet.")
+        context.say(tr("No change has been made here yet."))
         return
     rows = options(
-        ((one, c), c.summary, b.dotted(["undone" * (c.state != "done"), local_minute(c.time)]))
+        ((one, c), localized(c.summary), b.dotted([tr("undone") * (c.state != "done"), local_minute(c.time)]))
         for one, c in sorted(found, key=lambda pair: -pair[1].time)
     )
-    while picked := await Pick("History", rows).ask(context.app):
+    while picked := await Pick(tr("History"), rows).ask(context.app):
         one, change = picked
         diff = await context.jobs.run(CHANGES, getattr, change, "diff")
-        choices = [("u", "undo this change")] if change.state == "done" and not memory.read_only else []
-        blocks = b.diff(diff) or [b.paragraph("It touched no file.")]
-        if await View(change.summary, blocks, choices).ask(context.app):
+        choices = [("u", tr("undo this change"))] if change.state == "done" and not memory.read_only else []
+        blocks = b.diff(diff) or [b.paragraph(tr("It touched no file."))]
+        if await View(localized(change.summary), blocks, choices).ask(context.app):
             await context.jobs.run(CHANGES, one.history.undo, change.id)
-            context.say(f"Undone: {change.summary}.")
+            context.say(tr("Undone: {summary}.", summary=localized(change.summary)))
             context.reload()
             return
 
 
 async def pick_command(context: AppContext, commands: Iterable[PaletteEntry]) -> PaletteEntry | None:
     rows = options(
-        ((pane, one), f"{pane.title()}: {one.tooltip}" if pane else one.tooltip, key_name(one.key))
+        ((pane, one), (f"{tr(PANE_TITLES[pane])}: " if pane else "") + tr(one.tooltip), key_name(one.key))
         for pane, one in commands
     )
-    return await Pick("Commands", rows).ask(context.app)
+    return await Pick(tr("Commands"), rows).ask(context.app)
 
 
 async def show_problems(context: AppContext, problems: Sequence[Problem]) -> None:
-    closing = "Everything else was loaded." if problems else "Every file was read without a problem."
-    blocks = [*(b.warning(str(problem)) for problem in problems), b.BLANK, b.paragraph(closing, "muted")]
-    await View("Problems", blocks).ask(context.app)
+    closing = tr("Everything else was loaded.") if problems else tr("Every file was read without a problem.")
+    blocks = [
+        *(b.warning(localized(problem)) for problem in problems),
+        b.BLANK,
+        b.paragraph(closing, "muted"),
+    ]
+    await View(tr("Problems"), blocks).ask(context.app)
 
 
 async def pick_project(context: AppContext) -> Memory | None:
-    return await Pick("Projects", await context.jobs.run("projects", _project_rows, context.memory)).ask(
+    return await Pick(tr("Projects"), await context.jobs.run("projects", _project_rows, context.memory)).ask(
         context.app
     )
 
@@ -109,13 +113,13 @@ def _project_rows(memory: Memory) -> list[Row]:
     everything = memory.widened()
     each = everything.each()
     choices = [(one, f"{one.project.name}  {one.project.key}", _counts(one)) for one in each]
-    return options([*choices, (everything, "All projects", counted(len(each), "project"))])
+    return options([*choices, (everything, tr("All projects"), trn(len(each), "project"))])
 
 
 def _counts(memory: Memory) -> str:
     notes, waiting = len(memory.notes.list()), memory.queue.count()
-    logs = counted(memory.trajectories.count(), "trajectory", "trajectories")
-    return b.dotted([waiting and f"{waiting} waiting", counted(notes, "note"), logs])
+    logs = trn(memory.trajectories.count(), "trajectory", "trajectories")
+    return b.dotted([waiting and tr("{n} waiting", n=waiting), trn(notes, "note"), logs])
 
 
 async def show_connect(context: AppContext) -> None:
@@ -124,13 +128,21 @@ async def show_connect(context: AppContext) -> None:
     from memtui.agents.clients import NAMES
 
     memory = context.memory
-    choices = options((client, name, "adds the hook and the MCP server") for client, name in NAMES.items())
-    if not (client := await Pick("Give payloads to", choices).ask(context.app)):
+    choices = options(
+        (client, name, tr("adds the hook and the MCP server")) for client, name in NAMES.items()
+    )
+    if not (client := await Pick(tr("Give payloads to"), choices).ask(context.app)):
         return
     plan = await context.jobs.run(CHANGES, install.plan, memory, client)
     if not plan.edits:
-        context.say(f"{NAMES[client]} is connected already. `memtui uninstall {client}` disconnects it.")
-    elif await confirm(context.app, f"{plan.summary}?", plan_blocks(plan), "connect"):
+        context.say(
+            tr(
+                "{name} is connected already. `memtui uninstall {client}` disconnects it.",
+                name=NAMES[client],
+                client=client,
+            )
+        )
+    elif await confirm(context.app, f"{localized(plan.summary)}?", plan_blocks(plan), tr("connect")):
         await context.change(memory.project.key, lambda own: install.apply(own, plan))
 
 
@@ -139,12 +151,14 @@ async def show_schedule(context: AppContext) -> None:
     locations = context.memory.locations
     wanted = await context.jobs.run(CHANGES, schedule.cron_line, locations)
     if line := await context.jobs.run(CHANGES, schedule.installed):
-        if await confirm(context.app, "Remove this line from your crontab?", b.diff(f"-{line}"), "remove"):
+        if await confirm(
+            context.app, tr("Remove this line from your crontab?"), b.diff(f"-{line}"), tr("remove")
+        ):
             await context.jobs.run(CHANGES, schedule.remove)
-            context.say("Nightly dreams are off. Press O to schedule them again.")
-    elif await confirm(context.app, "Add this line to your crontab?", b.diff(f"+{wanted}"), "add"):
+            context.say(tr("Nightly dreams are off. Press O to schedule them again."))
+    elif await confirm(context.app, tr("Add this line to your crontab?"), b.diff(f"+{wanted}"), tr("add")):
         await context.jobs.run(CHANGES, schedule.install, locations)
-        context.say(f"Every project now dreams at {schedule.DEFAULT_TIME}. Press O to stop it.")
+        context.say(tr("Every project now dreams at {time}. Press O to stop it.", time=schedule.DEFAULT_TIME))
 
 
 async def show_search(context: AppContext) -> None:
@@ -158,7 +172,9 @@ async def show_search(context: AppContext) -> None:
 
 class SearchDialog(Pick):
     def __init__(self, context: AppContext) -> None:
-        super().__init__("Search", [], "Words in any note, daily log, episode or diary entry", size="large")
+        super().__init__(
+            tr("Search"), [], tr("Words in any note, daily log, episode or diary entry"), size="large"
+        )
         self.context = context
 
     def narrow(self, query: str) -> None:
@@ -172,8 +188,8 @@ class SearchDialog(Pick):
             self.context.jobs.report(error)
         if query == self.input.value != self.listed:
             self.listed = query
-            nothing = "Nothing matches. Try fewer words, or another project (esc, then p)."
-            self.list.show(rows, empty=nothing if query.strip() else "Type to search.", from_top=True)
+            nothing = tr("Nothing matches. Try fewer words, or another project (esc, then p).")
+            self.list.show(rows, empty=nothing if query.strip() else tr("Type to search."), from_top=True)
 
     def _find(self, query: str) -> list[Row]:
         rows = []
@@ -194,7 +210,7 @@ def _with_matches(words: str, query: str, style: str) -> Text:
 
 
 def _title(title: Text, hit: Hit) -> tuple[Text, Text]:
-    return title, cell(hit.kind, "target")
+    return title, cell(localized(hit.kind), "target")
 
 
 def _snippet(snippet: Text, _: None) -> tuple[Text, Text]:

@@ -15,10 +15,10 @@ from textual.widget import Widget
 from memtui.curator.handovers import Handover
 from memtui.curator.types import Payload
 from memtui.errors import BadInput
+from memtui.i18n import later, tr, trn
 from memtui.memory import Memory
 from memtui.retrieval.types import Source
 from memtui.store.handovers import HandoverMoment
-from memtui.text.sanitize import counted
 from memtui.text.tokens import count_tokens
 from memtui.tui.context import PANES, AppContext, Place
 from memtui.tui.jobs import CHANGES, Stopped, flow
@@ -66,7 +66,9 @@ class Question(NamedTuple):
     def request(self, memory: Memory) -> tuple[str, str]:
         """A title, and the text that would be sent."""
         sent = memory.curator.request_for(self.task, budget=self.budget, pin=self.pin, drop=self.drop)
-        return f"{counted(count_tokens(sent), 'token')} for {memory.settings.model.name}", sent
+        return tr(
+            "{tokens} for {model}", tokens=trn(count_tokens(sent), "token"), model=memory.settings.model.name
+        ), sent
 
 
 class ClaudePreview:
@@ -79,17 +81,19 @@ class ClaudePreview:
 
     async def show_request(self, question: Question) -> None:
         title, sent = await self.jobs.run("curate", question.request, self.memory)
-        await View(f"Not sent: {title}", b.verbatim(sent)).ask(self.context.app)
+        await View(tr("Not sent: {title}", title=title), b.verbatim(sent)).ask(self.context.app)
 
     async def ask(self, question: Question, show: Callable[[b.DetailPage | None], None]) -> None:
         if not self.agreed:
             title, sent = await self.jobs.run("curate", question.request, self.memory)
-            self.agreed = await confirm(self.context.app, f"Send {title}?", b.verbatim(sent), "send")
+            self.agreed = await confirm(
+                self.context.app, tr("Send {title}?", title=title), b.verbatim(sent), tr("send")
+            )
         if not self.agreed:
             return
         self.jobs.release_keys()
         self.writing, page = True, None
-        show(b.DetailPage("Asking Claude…", []))
+        show(b.DetailPage(tr("Asking Claude…"), []))
         try:
             loop = asyncio.get_running_loop()
             page = payload_page(await self.jobs.run("claude", self._write, question, loop, show))
@@ -110,7 +114,7 @@ class ClaudePreview:
             if self.jobs.stopping.is_set():
                 raise Stopped
             pieces.append(piece)
-            page = b.DetailPage("Claude is writing…", b.verbatim("".join(pieces)))
+            page = b.DetailPage(tr("Claude is writing…"), b.verbatim("".join(pieces)))
             loop.call_soon_threadsafe(self.context.screen.call_later, show_so_far, page)
 
         task, budget, pin, drop, _ = question
@@ -119,7 +123,9 @@ class ClaudePreview:
 
 class CuratePane(Pane):
     NAME = "curate"
-    ABOUT = "Preview what agents get for a task, a new session or an error, and rate what they really got."
+    ABOUT = later(
+        "Preview what agents get for a task, a new session or an error, and rate what they really got."
+    )
     NEEDS_NO_ROW = ("type", "budget", "moment")
     WRITES = ("rate", "claude")
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -128,7 +134,7 @@ class CuratePane(Pane):
         key(
             "ctrl+n,m", "moment", "moment", "Switch moment: task, session start or failed command", show=True
         ),
-        key("slash,e", "type", "type", "Edit the task or the error", show=True),
+        key("slash,e", "type", "edit", "Edit the task or the error", show=True),
         key("plus", "rate(True)", "helpful", "Rate the hand-over, or source, as helpful", show=True),
         key("minus", "rate(False)", "not helpful", "Rate the hand-over, or source, as unhelpful", show=True),
         key("d", "drop", "drop", "Drop the source from this preview", show=True),
@@ -171,7 +177,7 @@ class CuratePane(Pane):
 
     def _label_box(self) -> None:
         self.box.border_title = moment_tabs(self.moment)
-        self.box.placeholder = MOMENTS[self.moment].placeholder
+        self.box.placeholder = tr(MOMENTS[self.moment].placeholder)
         self.box.keeps_lines = self.moment == "failure"  # an error is known by one whole line
 
     def on_descendant_focus(self) -> None:
@@ -224,7 +230,7 @@ class CuratePane(Pane):
         self.payload = await self.jobs.run("curate", question.offline, self.memory)
         if self.moment == "start":
             # The cursor may be on a hand-over, whose page then stands where this would be said.
-            self.box.placeholder = MOMENTS["start"].placeholder if self.payload else NO_BRIEF
+            self.box.placeholder = tr(MOMENTS["start"].placeholder if self.payload else NO_BRIEF)
         if question != self.asked:
             self._show_beside(None)
         self._show(from_top=(before and before.task) != (self.payload and self.payload.task))
@@ -232,7 +238,7 @@ class CuratePane(Pane):
     def _show(self, from_top: bool = False) -> None:
         tasks = self.context.demo_tasks if self.moment == "task" else ()
         rows = side_rows(self.payload, self.pinned, self.given, tasks, roomy=self.roomy)
-        empty = "No sources." if self.moment == "start" else "Sources appear here as you type."
+        empty = tr("No sources.") if self.moment == "start" else tr("Sources appear here as you type.")
         self.list.show(rows, empty=empty, from_top=from_top)
 
     @property
@@ -245,7 +251,11 @@ class CuratePane(Pane):
     def on_row_list_moved(self) -> None:
         item = self.list.item
         why = why_ranked(item) if isinstance(item, Source) and not self.roomy else ""
-        titled(self.list, "Sources", b.dotted([why, len(self.dropped) and f"{len(self.dropped)} dropped"]))
+        titled(
+            self.list,
+            tr("Sources"),
+            b.dotted([why, len(self.dropped) and tr("{n} dropped", n=len(self.dropped))]),
+        )
         self._show_page()
         self.refresh_bindings()
 
@@ -324,7 +334,7 @@ class CuratePane(Pane):
     def action_drop(self) -> None:
         self.pinned.discard(self.list.item.id)
         self.dropped.add(self.list.item.id)
-        self.context.say("Dropped from this preview. Press r to bring it back.")
+        self.context.say(tr("Dropped from this preview. Press r to bring it back."))
         self._refresh_payload()
 
     def action_pin(self) -> None:
@@ -341,14 +351,21 @@ class CuratePane(Pane):
 
     @flow
     async def action_budget(self) -> None:
-        if answer := await Ask(f"Token budget for previews (now {self.budget})").ask(self.app):
+        if answer := await Ask(tr("Token budget for previews (now {budget})", budget=self.budget)).ask(
+            self.app
+        ):
             if not answer.isdecimal() or not 0 < int(answer[:7]) <= 100_000:
-                raise BadInput(f"the budget must be a whole number from 1 to 100000, not {answer!r}")
+                raise BadInput(
+                    tr(
+                        "the budget must be a whole number from 1 to 100000, not {answer}",
+                        answer=repr(answer),
+                    )
+                )
             self.budget = int(answer)
             self._refresh_payload()
 
     def action_copy(self) -> None:
-        self.copy((self.claude_page if self.focused is self.beside else self.page).text, "the payload")
+        self.copy((self.claude_page if self.focused is self.beside else self.page).text, tr("the payload"))
 
     @flow
     async def action_rate(self, helpful: bool) -> None:
@@ -359,11 +376,13 @@ class CuratePane(Pane):
         await self.jobs.run(
             CHANGES, self.memory.handovers.rate, given.id, rating, str(number) if number else None
         )
-        what = f"Source {number}" if number else "The payload"
-        verdicts = {True: "is rated helpful", False: "is rated not helpful", None: "is no longer rated"}
-        self.context.say(
-            f"{what} {verdicts[rating]}." + " The same key takes that back." * (rating is not None)
-        )
+        what = tr("Source {number}", number=number) if number else tr("The payload")
+        verdicts = {
+            True: tr("{what} is rated helpful. The same key takes that back.", what=what),
+            False: tr("{what} is rated not helpful. The same key takes that back.", what=what),
+            None: tr("{what} is no longer rated.", what=what),
+        }
+        self.context.say(verdicts[rating])
         self.load()
 
     @flow

@@ -8,6 +8,7 @@ from textual.binding import BindingType
 
 from memtui.dream.diary import describe
 from memtui.dream.types import DiaryEntry, Report
+from memtui.i18n import later, tr
 from memtui.memory import Memory
 from memtui.queue.follow_up import ApprovedRule
 from memtui.tui.context import Place
@@ -24,7 +25,9 @@ from memtui.tui.widgets.viewer import TextBlock
 
 class DiaryPane(ListPane):
     NAME = "diary"
-    ABOUT = "One entry for each dream: what was staged, what each gate held back, and what reached the queue."
+    ABOUT = later(
+        "One entry for each dream: what was staged, what each gate held back, and what reached the queue."
+    )
     NEEDS_NO_ROW = ("dream",)
     WRITES = ("dream",)
     BINDINGS: ClassVar[list[BindingType]] = [key("n,d", "dream", "dream now", "Dream now", show=True)]
@@ -33,9 +36,9 @@ class DiaryPane(ListPane):
         rows, named = [], memory.everything
         for one in memory.each():
             reports = [report_row(one.project.key, report) for report in one.diary.reports()]
-            rows += group("Dreams", [*map(entry_row, one.diary.entries())], one, named=named)
-            rows += group("Approved rules", [*map(rule_row, one.follow_up.rules())], one, named=named)
-            rows += group("OpenClaw's own", reports, one, named=named)
+            rows += group(tr("Dreams"), [*map(entry_row, one.diary.entries())], one, named=named)
+            rows += group(tr("Approved rules"), [*map(rule_row, one.follow_up.rules())], one, named=named)
+            rows += group(tr("OpenClaw's own"), reports, one, named=named)
         return rows
 
     def locate(self, memory: Memory, place: Place) -> Place:
@@ -47,7 +50,7 @@ class DiaryPane(ListPane):
         if isinstance(item, ApprovedRule):
             return rule_page(item)
         if isinstance(item, Report):
-            return file_page(item.file, memory.diary.read(item.file), "written by OpenClaw; read-only")
+            return file_page(item.file, memory.diary.read(item.file), tr("written by OpenClaw; read-only"))
         entries = [row.item for row in self.rows if isinstance(row.item, DiaryEntry)]
         own = [entry for entry in entries if entry.project == item.project]
         page = entry_page(item, own, describe(item))
@@ -60,10 +63,10 @@ class DiaryPane(ListPane):
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
         return b.advice(
-            "No dream yet.",
-            "A dream reads daily logs and your corrections, and proposes the lessons that recur.",
-            ("n", "dream now"),
-            ("O", "dream every night"),
+            tr("No dream yet."),
+            tr("A dream reads daily logs and your corrections, and proposes the lessons that recur."),
+            ("n", tr("dream now")),
+            ("O", tr("dream every night")),
         )
 
     @flow

@@ -13,9 +13,9 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from memtui.errors import MemtuiError, explain
+from memtui.i18n import localized, tr, trn
 from memtui.memory import Memory
-from memtui.text.sanitize import counted
-from memtui.tui.context import AppContext, Place
+from memtui.tui.context import PANE_TITLES, AppContext, Place
 from memtui.tui.jobs import wait_at_most
 from memtui.tui.keys import key
 from memtui.tui.panes.pane import Pane, find_matches
@@ -45,7 +45,7 @@ class ListPane(Pane):
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
         self.list, self.viewer = RowList(), TextViewer()
-        self.filter = Input(placeholder="Filter", id="filter", disabled=True)
+        self.filter = Input(placeholder=tr("Filter"), id="filter", disabled=True)
         self.side = Vertical(self.filter, self.list, classes="side framed")
         self.viewer.add_class("detail", "framed")
         self.rows: Sequence[Row] = ()
@@ -85,7 +85,7 @@ class ListPane(Pane):
 
     @property
     def heading(self) -> str:
-        return self.NAME.title()
+        return tr(PANE_TITLES[self.NAME])
 
     @property
     def project(self) -> str:
@@ -108,7 +108,7 @@ class ListPane(Pane):
 
     def load(self) -> None:
         titled(self.side, self.heading)
-        self.list.empty = "" if self.loaded else "Loading…"
+        self.list.empty = "" if self.loaded else tr("Loading…")
         self.jobs.start(self._load, replacing=f"{self.NAME}-rows")
 
     async def _load(self) -> None:
@@ -138,7 +138,7 @@ class ListPane(Pane):
 
     def show_rows(self, rows: Sequence[Row], *, from_top: bool = False) -> None:
         self.list.show(
-            rows, empty="Nothing matches. Esc clears the filter." * bool(self.rows), from_top=from_top
+            rows, empty=tr("Nothing matches. Esc clears the filter.") * bool(self.rows), from_top=from_top
         )
 
     def narrow(self, from_top: bool = False) -> None:
@@ -146,7 +146,7 @@ class ListPane(Pane):
 
     def on_row_list_moved(self) -> None:
         current = self.list.current
-        marked = f"{len(self.list.marked)} marked · " if self.list.marked else ""
+        marked = tr("{n} marked", n=len(self.list.marked)) + " · " if self.list.marked else ""
         titled(self.side, self.heading, f"{marked}{self.list.count:,}" * bool(self.list.count))
         if (current.key if current else None) != self.page_key:
             self.load_page()
@@ -169,7 +169,7 @@ class ListPane(Pane):
                 return row.item
             return self.describe(memory.at(row.key[0]), row.item)
         except (MemtuiError, OSError) as error:
-            return DetailPage("", [warning(explain(error))])
+            return DetailPage("", [warning(localized(explain(error)))])
 
     def _show_page(self, row: Row | None, page: DetailPage) -> None:
         shown = row.key if row else None
@@ -206,7 +206,7 @@ class ListPane(Pane):
             if self.list.select(place[1:3]):
                 self.wanted = place
             else:
-                self.context.say(f"{place.id} is no longer here.", warn=True)
+                self.context.say(tr("{id} is no longer here.", id=place.id), warn=True)
 
     @property
     def can_go_back(self) -> bool:
@@ -273,20 +273,29 @@ class ListPane(Pane):
         self.list.toggle_mark()
 
     def action_copy(self) -> None:
-        self.copy(self.page.text or self.page.title, "the text")
+        self.copy(self.page.text or self.page.title, tr("the text"))
 
     async def dream_now(self) -> None:
         """Dream on the sync's thread, so that the dream sees whatever a running sync imports."""
-        self.context.say("Dreaming…")
+        self.context.say(tr("Dreaming…"))
         self.jobs.release_keys()
         memory = self.memory
         entries = await self.jobs.run("sync", lambda: [one.dream() for one in memory.each() or [memory]])
         staged, proposed = sum(e.staged for e in entries), sum(e.proposed for e in entries)
         unattended = sum(entry.auto_approved for entry in entries)
         outcome = (
-            f"{unattended} approved unattended; u undoes each." if unattended else "No file was changed."
+            tr("{unattended} approved unattended; u undoes each.", unattended=unattended)
+            if unattended
+            else tr("No file was changed.")
         )
-        self.context.say(f"Dreamed: {counted(staged, 'lesson')} staged, {proposed} proposed. {outcome}")
+        self.context.say(
+            tr(
+                "Dreamed: {lessons} staged, {n} proposed. {outcome}",
+                lessons=trn(staged, "lesson"),
+                n=proposed,
+                outcome=outcome,
+            )
+        )
         self.context.expect_rows()
         self.context.reload()
 

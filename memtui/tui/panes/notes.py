@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
+from memtui.i18n import later, tr, trn
 from memtui.memory import Memory
 from memtui.notes.review import Revision
 from memtui.notes.types import Finding, Index, Note
-from memtui.text.sanitize import counted
 from memtui.tui.context import Place
 from memtui.tui.jobs import flow
 from memtui.tui.keys import key
@@ -30,7 +30,9 @@ _ON_SEVERAL = ("prune", "merge", "retype")
 
 class NotesPane(ReviewingPane):
     NAME = "notes"
-    ABOUT = "The index is loaded into every session, so keep it lean and true. Every change can be undone."
+    ABOUT = later(
+        "The index is loaded into every session, so keep it lean and true. Every change can be undone."
+    )
     NEEDS_NO_ROW = ("new", "fix_all")
     WRITES = ("keep", "revert", "fix", "fix_all", "new", "edit", "rename", "split", *_ON_SEVERAL)
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,12 +66,12 @@ class NotesPane(ReviewingPane):
             seen.update(document.path for document in documents)
             own = _notes(one, notes.index(), notes.list())
             rows += [heading(one.project.name)] * bool(named and own) + own + unreviewed(one, named=named)
-            rows += group("Lint", [view.finding_row(project, f) for f in notes.lint()], one, named=named)
+            rows += group(tr("Lint"), [view.finding_row(project, f) for f in notes.lint()], one, named=named)
             rows += group(
-                "Rules and other files", [view.file_row(project, d) for d in documents], one, named=named
+                tr("Rules and other files"), [view.file_row(project, d) for d in documents], one, named=named
             )
             logs = [view.file_row(project, log) for log in reversed(notes.daily_logs())]
-            rows += group("Daily logs", logs, one, named=named)
+            rows += group(tr("Daily logs"), logs, one, named=named)
         return rows
 
     def locate(self, memory: Memory, place: Place) -> Place:
@@ -88,19 +90,19 @@ class NotesPane(ReviewingPane):
             return view.revision_page(project, item)
         if isinstance(item, Finding):
             return view.finding_page(project, item, memory.notes.plan_fixes([item]) if item.repair else None)
-        return view.file_page(item.file, memory.notes.read(item.file), "read-only here")
+        return view.file_page(item.file, memory.notes.read(item.file), tr("read-only here"))
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
         logs = memory.trajectories.count()
         places = [memory.project.memory_dir, *(() if logs else memory.importer.looked_in())]
         return b.advice(
-            "No notes in any project yet."
+            tr("No notes in any project yet.")
             if memory.everything
-            else f"No notes in {memory.project.name} yet.",
-            *([("2", f"read its {counted(logs, 'trajectory', 'trajectories')}")] if logs else []),
-            ("ctrl+t", "open the demo, an invented project (or run: memtui demo)"),
-            ("p", "switch to another project"),
-            ("n", "write the first note"),
+            else tr("No notes in {name} yet.", name=memory.project.name),
+            *([("2", tr("read its {logs}", logs=trn(logs, "trajectory", "trajectories")))] if logs else []),
+            ("ctrl+t", tr("open the demo, an invented project (or run: memtui demo)")),
+            ("p", tr("switch to another project")),
+            ("n", tr("write the first note")),
             b.looked_in(places),
         )
 
@@ -169,7 +171,7 @@ class NotesPane(ReviewingPane):
     async def action_prune(self) -> None:
         ((project, notes),) = self.by_project().items()
         await NoteEdits(self.context, project).apply(
-            lambda book: book.plan_prune([n.id for n in notes]), "prune"
+            lambda book: book.plan_prune([n.id for n in notes]), tr("prune")
         )
 
     @flow
@@ -178,7 +180,7 @@ class NotesPane(ReviewingPane):
 
     @flow
     async def action_fix_all(self) -> None:
-        await NoteEdits(self.context, self.project).apply(lambda notes: notes.plan_fixes(), "fix")
+        await NoteEdits(self.context, self.project).apply(lambda notes: notes.plan_fixes(), tr("fix"))
 
     async def action_origin(self) -> None:
         await self.context.go(self.page.data)
@@ -188,7 +190,7 @@ class NotesPane(ReviewingPane):
         if found:
             self.list.move_to(next((at for at in found if at > self.list.cursor), found[0]))
         else:
-            self.context.say("Lint has no findings, and nothing waits for review.")
+            self.context.say(tr("Lint has no findings, and nothing waits for review."))
 
 
 def _notes(memory: Memory, index: Index, notes: list[Note]) -> list[Row]:

@@ -9,8 +9,9 @@ from typing import ClassVar
 from textual.binding import Binding
 from textual.widget import Widget
 
+from memtui.i18n import tr, trn
 from memtui.memory import Memory
-from memtui.text.sanitize import counted, plain
+from memtui.text.sanitize import plain
 from memtui.tui.context import AppContext, PaneName, Place
 from memtui.tui.widgets.viewer import TextViewer
 
@@ -73,7 +74,13 @@ class Pane(Widget):
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(plain(text))
-        self.context.say(f"Copied {what} ({counted(len(text), 'character')}), if the terminal allows it.")
+        self.context.say(
+            tr(
+                "Copied {what} ({size}), if the terminal allows it.",
+                what=what,
+                size=trn(len(text), "character"),
+            )
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not (action in self.WRITES and self.memory.read_only) and self.applies(action)

@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from memtui.dream.types import TARGETS, Proposal
 from memtui.errors import BadInput, MemtuiError, explain
+from memtui.i18n import later, localized, tr
 from memtui.memory import Memory
 from memtui.notes.plan import Change, Plan
 from memtui.notes.review import Revision
@@ -33,7 +34,12 @@ from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
 NEAR_MISSES = 25
-SNOOZES = [(1, "until tomorrow", ""), (7, "for a week", ""), (30, "for a month", ""), (0, "wake it now", "")]
+SNOOZES = [
+    (1, later("until tomorrow")),
+    (7, later("for a week")),
+    (30, later("for a month")),
+    (0, later("wake it now")),
+]
 _OPEN = ("waiting", "held", "snoozed")
 
 
@@ -41,13 +47,15 @@ class IndexOverflow(MemtuiError):
     """Approving would push the index past what the agent loads."""
 
     def __init__(self, plan: Plan) -> None:
-        super().__init__("the index would overflow")
+        super().__init__(tr("the index would overflow"))
         self.plan = plan
 
 
 class QueuePane(ReviewingPane):
     NAME = "queue"
-    ABOUT = "Lessons that came back on several days wait here. Nothing is written until you approve it."
+    ABOUT = later(
+        "Lessons that came back on several days wait here. Nothing is written until you approve it."
+    )
     NEEDS_NO_ROW = ("dream",)
     WRITES = ("approve", "reject", "explain", "keep", "revert", "edit", "snooze", "merge", "drop", "dream")
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -85,18 +93,20 @@ class QueuePane(ReviewingPane):
             ]
 
         listed = without_repeats(queues, Queue.list)
-        waiting = groups("Waiting", listed, lambda proposal: not proposal.said_once)
-        waiting += groups(SAID_ONCE, listed, lambda proposal: proposal.said_once)
+        waiting = groups(tr("Waiting"), listed, lambda proposal: not proposal.said_once)
+        waiting += groups(localized(SAID_ONCE), listed, lambda proposal: proposal.said_once)
         changed = [row for one in each for row in unreviewed(one, named=named)]
-        held = groups("Near misses", without_repeats(queues, lambda queue: queue.held(NEAR_MISSES)), bool)
-        held += groups("Snoozed", without_repeats(queues, Queue.snoozed), bool)
+        held = groups(tr("Near misses"), without_repeats(queues, lambda queue: queue.held(NEAR_MISSES)), bool)
+        held += groups(tr("Snoozed"), without_repeats(queues, Queue.snoozed), bool)
         if not waiting and not changed and held:
-            waiting = [stop_row("✓ Nothing is waiting", b.DetailPage("Queue", self.when_empty(memory)))]
+            waiting = [
+                stop_row(tr("✓ Nothing is waiting"), b.DetailPage(tr("Queue"), self.when_empty(memory)))
+            ]
         rows = waiting + changed + held
         if (place := self.visited) and all(row.key != place[1:3] for row in rows):
             queue = memory.at(place.project).queue
             if queue.matching(place.id):
-                rows += [heading("From the diary"), proposal_row(queue.get(place.id))]
+                rows += [heading(tr("From the diary")), proposal_row(queue.get(place.id))]
         return rows
 
     def show_rows(self, rows: Sequence[Row], *, from_top: bool = False) -> None:
@@ -124,16 +134,20 @@ class QueuePane(ReviewingPane):
         try:
             return preview_page(memory.queue.preview(item.id, self._wording(item), self.targets.get(item.id)))
         except MemtuiError as error:
-            return closed_page(item, explain(error))
+            return closed_page(item, localized(explain(error)))
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
         gates = memory.settings.dream
         return b.advice(
-            "Nothing is waiting.",
-            f"A lesson is proposed once it has come back on {gates.min_days} days, in {gates.min_contexts} "
-            "contexts. Those that fell short are listed as near misses, and a promotes one early.",
-            ("n", "dream now"),
-            ("5", "read the diary"),
+            tr("Nothing is waiting."),
+            tr(
+                "A lesson is proposed once it has come back on {min_days} days, in {min_contexts} contexts. "
+                "Those that fell short are listed as near misses, and a promotes one early.",
+                min_days=gates.min_days,
+                min_contexts=gates.min_contexts,
+            ),
+            ("n", tr("dream now")),
+            ("5", tr("read the diary")),
         )
 
     def applies(self, action: str) -> bool:
@@ -174,7 +188,9 @@ class QueuePane(ReviewingPane):
     async def _approve(self, rows: list[Row], text: str | None) -> bool:
         """Approve the rows' proposals. Returns False if the user cancelled."""
         if len(targets := {self.targets.get(row.item.id) for row in rows}) > 1:
-            raise BadInput("the marked proposals have different targets; press t to give them the same one")
+            raise BadInput(
+                tr("the marked proposals have different targets; press t to give them the same one")
+            )
         target = targets.pop()
         taken = {row.item.id: wording for row in rows if (wording := self._wording(row.item))}
         texts = taken if text is None else text
@@ -183,10 +199,13 @@ class QueuePane(ReviewingPane):
             blocks = [
                 block
                 for one in early
-                for block in (b.paragraph(taken.get(one.id, one.text), "bold"), b.warning(one.reason))
+                for block in (
+                    b.paragraph(taken.get(one.id, one.text), "bold"),
+                    b.warning(localized(one.reason)),
+                )
             ]
             if not await confirm(
-                self.app, "This has not passed the gates. Approve it now?", blocks, "approve"
+                self.app, tr("This has not passed the gates. Approve it now?"), blocks, tr("approve")
             ):
                 return False
         if not await self._agreed_for_every_project(rows, texts, target):
@@ -201,11 +220,13 @@ class QueuePane(ReviewingPane):
         try:
             await self.decide(approve, rows, typed=text is not None)
         except IndexOverflow as overflow:
-            choices = [("p", "prune notes first")] * (text is None) + [("y", "approve anyway")]
-            choice = await View("The index would overflow", plan_blocks(overflow.plan), choices).ask(self.app)
+            choices = [("p", tr("prune notes first"))] * (text is None) + [("y", tr("approve anyway"))]
+            choice = await View(tr("The index would overflow"), plan_blocks(overflow.plan), choices).ask(
+                self.app
+            )
             if choice == "p":
                 await self.context.show_pane("notes")
-                self.context.say("Mark notes with space and prune them with d, then approve again.")
+                self.context.say(tr("Mark notes with space and prune them with d, then approve again."))
             elif choice == "y":
                 await self.decide(partial(approve, anyway=True), rows)
             return choice == "y"
@@ -221,7 +242,7 @@ class QueuePane(ReviewingPane):
             return [memory.at(key).queue.plan(_ids(ones), texts, target) for key, ones in groups.items()]
 
         blocks = [block for plan in await self.jobs.run(CHANGES, plans) for block in plan_blocks(plan)]
-        return await confirm(self.app, "Make this a rule for every project?", blocks, "approve")
+        return await confirm(self.app, tr("Make this a rule for every project?"), blocks, tr("approve"))
 
     def action_reword(self) -> None:
         (proposal,) = self.chosen(Proposal)
@@ -238,7 +259,7 @@ class QueuePane(ReviewingPane):
         if isinstance(item, Revision):
             await NoteEdits(self.context, rows[0].key[0]).edit(item.file, outside=True)
             return
-        editor = partial(Editor, "Edit the wording; saving approves it", short=True)
+        editor = partial(Editor, tr("Edit the wording; saving approves it"), short=True)
         if text := await editor(self._wording(item) or item.text).ask(self.app):
             await until_saved(self.context, text, partial(self._approve, rows), partial(editor, unsaved=True))
 
@@ -253,13 +274,17 @@ class QueuePane(ReviewingPane):
         async def reject(reason: str) -> None:
             await self.decide(lambda memory, ones: memory.queue.reject(_ids(ones), reason), rows, typed=True)
 
-        ask = partial(Ask, "Why reject it?")
+        ask = partial(Ask, tr("Why reject it?"))
         await until_saved(self.context, await ask().ask(self.app), reject, ask)
 
     @flow
     async def action_snooze(self) -> None:
         rows = self.list.chosen()
-        if (days := await Pick("Snooze", options(SNOOZES)).ask(self.app)) is not None:
+        if (
+            days := await Pick(tr("Snooze"), options((days, tr(label), "") for days, label in SNOOZES)).ask(
+                self.app
+            )
+        ) is not None:
             await self.decide(lambda memory, proposals: memory.queue.snooze(_ids(proposals), days), rows)
 
     @flow
@@ -283,10 +308,12 @@ class QueuePane(ReviewingPane):
             found = []
             for target in TARGETS:
                 with suppress(MemtuiError):
-                    found.append((target, target, queue.preview(proposals[0].id, target=target).loaded_by))
+                    found.append(
+                        (target, target, localized(queue.preview(proposals[0].id, target=target).loaded_by))
+                    )
             return options(found)
 
-        if target := await Pick("Approve to", await self.jobs.run(CHANGES, choices)).ask(self.app):
+        if target := await Pick(tr("Approve to"), await self.jobs.run(CHANGES, choices)).ask(self.app):
             self.targets |= dict.fromkeys(_ids(proposals), target)
             self.load_page()
 

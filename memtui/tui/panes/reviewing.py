@@ -10,6 +10,7 @@ from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any
 
+from memtui.i18n import tr
 from memtui.memory import Memory
 from memtui.notes.review import Revision
 from memtui.tui.context import AppContext
@@ -27,11 +28,17 @@ def stop_row(label: str, page: b.DetailPage) -> Row:
 
 
 def _advice_stop(label: str, why: str) -> Row:
-    return stop_row(label, b.DetailPage("", b.advice(why, ("j k", "go to the next or the previous row"))))
+    return stop_row(label, b.DetailPage("", b.advice(why, ("j k", tr("go to the next or the previous row")))))
 
 
-END = _advice_stop("✓ End of this group", "That was the last of its group.")
-LOST = _advice_stop("· The list changed here", "The row that was here has gone, so the cursor waits.")
+def _end() -> Row:
+    return _advice_stop(tr("✓ End of this group"), tr("That was the last of its group."))
+
+
+def _lost() -> Row:
+    return _advice_stop(
+        tr("· The list changed here"), tr("The row that was here has gone, so the cursor waits.")
+    )
 
 
 def after_deciding(rows: Sequence[Row], cursor: int, gone: Container[Any]) -> tuple[list[Row], Any]:
@@ -40,7 +47,7 @@ def after_deciding(rows: Sequence[Row], cursor: int, gone: Container[Any]) -> tu
     successor = next((row for row in rows[cursor:] if row.key not in gone), None)
     if successor and successor.key is not None:
         return left, successor.key
-    return with_stop(rows, cursor, left, END), STOP
+    return with_stop(rows, cursor, left, _end()), STOP
 
 
 def with_stop(before: Sequence[Row], cursor: int, rows: Sequence[Row], stop: Row) -> list[Row]:
@@ -53,7 +60,7 @@ def with_stop(before: Sequence[Row], cursor: int, rows: Sequence[Row], stop: Row
 
 def unreviewed(memory: Memory, *, named: bool) -> list[Row]:
     rows = [revision_row(memory.project.key, revision) for revision in memory.notes.unreviewed()]
-    return group("Changed by the agent", rows, memory, named=named)
+    return group(tr("Changed by the agent"), rows, memory, named=named)
 
 
 class ReviewingPane(ListPane):
@@ -78,7 +85,10 @@ class ReviewingPane(ListPane):
             known = {row.key for row in before}
             wanted = next((row.key for row in rows if row.key and row.key not in known), None)
         elif was and not from_top and self._would_slide(was, rows):
-            rows, wanted = with_stop(before, self.list.cursor, rows, END if was is END else LOST), STOP
+            rows, wanted = (
+                with_stop(before, self.list.cursor, rows, was if was.item == _end().item else _lost()),
+                STOP,
+            )
         super().show_rows(rows, from_top=from_top)
         if wanted:
             self.list.select(wanted)

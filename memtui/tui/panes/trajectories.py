@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
+from memtui.i18n import later, tr
 from memtui.memory import Memory
 from memtui.text.sanitize import one_line
 from memtui.text.terms import fold
@@ -27,10 +28,10 @@ from memtui.tui.widgets.viewer import TextBlock, TextViewer
 
 FIRST_ROWS = 100
 OUTCOME_CHOICES = [
-    ("success", "✓ success", ""),
-    ("failure", "✗ failure", ""),
-    ("unknown", "· unknown", ""),
-    ("judge", "take my mark back", "the judge decides"),
+    ("success", later("✓ success"), ""),
+    ("failure", later("✗ failure"), ""),
+    ("unknown", later("· unknown"), ""),
+    ("judge", later("take my mark back"), later("the judge decides")),
 ]
 
 EpisodeFilter = Callable[[Episode], bool]
@@ -50,9 +51,11 @@ def _by(agent: str) -> EpisodeFilter:
 
 # One choice from each group applies at a time.
 FILTERS: dict[str, dict[str, EpisodeFilter]] = {
-    "outcome": {result: _ended(result) for result in ("success", "failure", "unknown")},
-    "agent": {name: _by(agent) for agent, name in AGENTS.items()},
-    "date": {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
+    later("outcome"): {
+        result: _ended(result) for result in (later("success"), later("failure"), later("unknown"))
+    },
+    later("agent"): {name: _by(agent) for agent, name in AGENTS.items()},
+    later("date"): {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
 }
 
 
@@ -63,7 +66,9 @@ class LoadedSteps(NamedTuple):
 
 class TrajectoriesPane(ListPane):
     NAME = "trajectories"
-    ABOUT = "Your agents' logs, cut into episodes: one task each, with the outcome that the judge gave it."
+    ABOUT = later(
+        "Your agents' logs, cut into episodes: one task each, with the outcome that the judge gave it."
+    )
     NEEDS_NO_ROW = ("filter_by",)
     WRITES = ("outcome", "propose")
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -74,7 +79,7 @@ class TrajectoriesPane(ListPane):
         key("f", "filter_by", "filter by", "Filter by outcome, agent or date", show=True),
         key("o", "subagent", "subagent", "Open the subagent that the step started", show=True),
         key("r", "raw", "raw", "Show the step's raw record", show=True),
-        key("a", "propose", "propose", "ChapterLink the step into a proposal", show=True),
+        key("a", "propose", "propose", "Turn the step into a proposal", show=True),
         key("m", "outcome", "outcome", "Mark the episode's outcome", show=True),
         key("E", "unfold_all", "unfold all", "Unfold or fold every step"),
     ]
@@ -88,7 +93,7 @@ class TrajectoriesPane(ListPane):
 
     @property
     def heading(self) -> str:
-        return b.dotted(["Episodes", *self.filters.values()])
+        return b.dotted([tr("Episodes"), *map(tr, self.filters.values())])
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -130,16 +135,18 @@ class TrajectoriesPane(ListPane):
         blocks = episode_blocks(item, steps, self.unfolded.get(item.id, ()), self.bookmarks.get(item.id, 1))
         where = b.dotted([memory.project.name, item.id])
         return b.DetailPage(
-            item.task or "(no request)", blocks, where, item.task, LoadedSteps(steps, has_errors)
+            item.task or tr("(no request)"), blocks, where, item.task, LoadedSteps(steps, has_errors)
         )
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
         return b.advice(
-            f"No trajectories in {'any project' if memory.everything else memory.project.name} yet.",
-            "Logs appear here once Claude Code, Codex or OpenClaw has worked in it.",
-            ("p", "switch to another project, or to all of them"),
-            ("ctrl+r", "sync again"),
-            ("ctrl+t", "open the demo"),
+            tr("No trajectories in any project yet.")
+            if memory.everything
+            else tr("No trajectories in {name} yet.", name=memory.project.name),
+            tr("Logs appear here once Claude Code, Codex or OpenClaw has worked in it."),
+            ("p", tr("switch to another project, or to all of them")),
+            ("ctrl+r", tr("sync again")),
+            ("ctrl+t", tr("open the demo")),
             b.looked_in(memory.importer.looked_in()),
         )
 
@@ -209,12 +216,12 @@ class TrajectoriesPane(ListPane):
         words = fold(self.finding)
         await self._jump(
             lambda step: words in fold(f"{step.text}\n{step.output}\n{step.diff}"),
-            f"“{self.finding}” is not in this episode.",
+            tr("“{finding}” is not in this episode.", finding=self.finding),
         )
 
     @flow
     async def action_next_error(self) -> None:
-        await self._jump(_is_error_or_correction, "This episode has no error or correction.")
+        await self._jump(_is_error_or_correction, tr("This episode has no error or correction."))
 
     @flow
     async def action_next_match(self) -> None:
@@ -222,7 +229,7 @@ class TrajectoriesPane(ListPane):
 
     @flow
     async def action_find(self) -> None:
-        if words := await Ask("Find in this episode", self.finding).ask(self.app):
+        if words := await Ask(tr("Find in this episode"), self.finding).ask(self.app):
             self.highlight(words)
             self.finding = words
             await self._next_match()
@@ -236,11 +243,15 @@ class TrajectoriesPane(ListPane):
     async def action_filter_by(self) -> None:
         active = self.filters.items()
         choices = [
-            ((group, choice), f"{group}: {choice}", "on; choose to drop" * ((group, choice) in active))
+            (
+                (group, choice),
+                f"{tr(group)}: {tr(choice)}",
+                tr("on; choose to drop") * ((group, choice) in active),
+            )
             for group, tests in FILTERS.items()
             for choice in tests
         ]
-        if picked := await Pick("Filter episodes", options(choices)).ask(self.app):
+        if picked := await Pick(tr("Filter episodes"), options(choices)).ask(self.app):
             group, choice = picked
             if self.filters.pop(group, None) != choice:
                 self.filters[group] = choice
@@ -252,7 +263,7 @@ class TrajectoriesPane(ListPane):
         if step:
             raw = await self.jobs.run("raw", self.memory.trajectories.raw, episode, step)
             lines = [TextBlock(partial(highlighted, line, "json")) for line in raw.split("\n")]
-            await View(f"Raw record, line {step.line}, secrets redacted", lines).ask(self.app)
+            await View(tr("Raw record, line {line}, secrets redacted", line=step.line), lines).ask(self.app)
 
     @flow
     async def action_subagent(self) -> None:
@@ -264,17 +275,23 @@ class TrajectoriesPane(ListPane):
             if found:
                 await self.context.go(Place("trajectories", project, found[0].id, 1))
             else:
-                self.context.say("That subagent's log holds no steps.", warn=True)
+                self.context.say(tr("That subagent's log holds no steps."), warn=True)
 
     @flow
     async def action_outcome(self) -> None:
         episode = self.list.item
-        if choice := await Pick("Mark the outcome", options(OUTCOME_CHOICES)).ask(self.app):
+        if choice := await Pick(
+            tr("Mark the outcome"),
+            options((one, tr(label), tr(detail)) for one, label, detail in OUTCOME_CHOICES),
+        ).ask(self.app):
             result = None if choice == "judge" else choice
             mark = self.memory.trajectories.mark
             now = await self.jobs.run(CHANGES, mark, episode.id, result, project=episode.project)
             self.context.say(
-                f"The outcome is now {now.outcome.result}. Press m to change it or take it back."
+                tr(
+                    "The outcome is now {result}. Press m to change it or take it back.",
+                    result=tr(now.outcome.result),
+                )
             )
             self.context.reload()
 
@@ -289,16 +306,16 @@ class TrajectoriesPane(ListPane):
 
         async def save(text: str) -> None:
             await self.jobs.run(CHANGES, propose, text)
-            self.context.say("Added to the queue. Press 4 to approve or reject it.")
+            self.context.say(tr("Added to the queue. Press 4 to approve or reject it."))
             self.context.reload()
 
-        editor = partial(Editor, "Word the lesson; it will wait in the queue", short=True)
+        editor = partial(Editor, tr("Word the lesson; it will wait in the queue"), short=True)
         if text := await editor(one_line(step.text, 400) if step else "").ask(self.app):
             await until_saved(self.context, text, save, partial(editor, unsaved=True))
 
     def action_copy(self) -> None:
         step = self.step if self.focused is self.viewer else None
-        self.copy(step.text if step else self.list.item.task, "the step" if step else "the task")
+        self.copy(step.text if step else self.list.item.task, tr("the step") if step else tr("the task"))
 
 
 def _is_error_or_correction(step: Step) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 
+from memtui.i18n import localized, tr
 from memtui.text.sanitize import plain
 from memtui.trajectories.types import Outcome
 from memtui.tui.drawing import cell, words
@@ -18,7 +20,12 @@ BLANK = TextBlock(Text())
 
 _OUTCOMES = {"success": ("✓", "good"), "failure": ("✗", "bad"), "unknown": ("·", "muted")}
 _DIFF_STYLES = (("+++ ", "muted"), ("--- ", "muted"), ("@@", "code"), ("+", "good"), ("-", "bad"))
-_CODE_STYLES = {"Comment": "muted", "Keyword": "keyword", "Literal": "code", "Name.Function": "target"}
+_CODE_STYLES = {
+    "Comment": "muted",
+    "Keyword": "keyword",
+    "Literal": "code",
+    "Name.Function": "target",
+}  # not shown
 _LONGEST_HIGHLIGHTED = 500
 
 
@@ -40,7 +47,7 @@ def section(title: str, detail: str = "") -> list[TextBlock]:
 
 def field(name: str, value: str | Text, target: Any = None) -> TextBlock:
     text = words(value, "target" if target else "") if isinstance(value, str) else value
-    return TextBlock(text, target, lead=Text.assemble((f"{name:<10}", "muted")))
+    return TextBlock(text, target, lead=Text.assemble((name + " " * max(10 - cell_len(name), 1), "muted")))
 
 
 def warning(text: str, target: Any = None) -> TextBlock:
@@ -81,8 +88,10 @@ def outcome_symbol(outcome: Outcome) -> Text:
 
 def outcome_words(outcome: Outcome) -> Text:
     symbol, style = _OUTCOMES[outcome.result]
-    reason = f"  {outcome.reason}" if outcome.reason else ""
-    return Text.assemble((f"{symbol} {outcome.result}", style), words(f"{reason} ({outcome.by})", "muted"))
+    reason = f"  {localized(outcome.reason)}" if outcome.reason else ""
+    return Text.assemble(
+        (f"{symbol} {tr(outcome.result)}", style), words(f"{reason} ({localized(outcome.by)})", "muted")
+    )
 
 
 def short_day(seconds: float | None) -> str:
@@ -90,7 +99,11 @@ def short_day(seconds: float | None) -> str:
     if seconds is None:
         return ""
     when = datetime.fromtimestamp(seconds)
-    return when.strftime("%b %d" if when.year == datetime.now().year else "%Y-%m-%d")
+    return month_and_day(when) if when.year == datetime.now().year else f"{when:%Y-%m-%d}"
+
+
+def month_and_day(day: date) -> str:
+    return tr("{day:%b %d}", day=day)
 
 
 def advice(headline: str, *steps: str | tuple[str, str]) -> list[TextBlock]:
@@ -105,7 +118,7 @@ def advice(headline: str, *steps: str | tuple[str, str]) -> list[TextBlock]:
 
 
 def looked_in(places: Iterable[object]) -> str:
-    return "\n".join(["memtui looked in:", *dict.fromkeys(map(str, places))])
+    return "\n".join([tr("memtui looked in:"), *dict.fromkeys(map(str, places))])
 
 
 def dotted(parts: Iterable[object]) -> str:
@@ -122,7 +135,7 @@ def highlighted(line: str, language: str) -> Text:
     text = words(line)
     if lexer is not None:
         for start, kind, value in lexer.get_tokens_unprocessed(text.plain + "\n"):
-            name = str(kind).removeprefix("Token.")
+            name = str(kind).removeprefix("Token.")  # not shown
             if style := next((style for group, style in _CODE_STYLES.items() if name.startswith(group)), ""):
                 text.stylize(style, start, start + len(value))
     return text

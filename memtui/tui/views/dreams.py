@@ -8,8 +8,8 @@ from functools import partial
 from rich.text import Text
 
 from memtui.dream.types import DiaryEntry, DiaryTheme, EvidenceLocation, Gate, Preview, Proposal, Report
+from memtui.i18n import localized, tr, trn
 from memtui.queue import phrases
-from memtui.text.sanitize import counted
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.views import blocks as b
@@ -36,16 +36,16 @@ def _proposal(text: str, proposal: Proposal) -> tuple[Text, Text]:
     if proposal.status == "waiting":
         return Text.assemble((f"{symbol} ", f"bold {style}"), cell(text)), _aside(proposal)
     why = next((gate for gate in missed if gate.name == "days"), missed[0]) if missed else proposal.status
-    return Text.assemble(("· ", "muted"), cell(text)), cell(why, "muted")
+    return Text.assemble(("· ", "muted"), cell(text)), cell(localized(why), "muted")
 
 
 def _aside(proposal: Proposal) -> Text:
     others = proposal.other_projects
     parts = [
-        f"{others + 1} projects" if others else "",
-        proposal.action if proposal.action != "promote" else "",
-        proposal.by if proposal.by != "dream" else "",
-        f"{proposal.evidence[-1].day:%b %d}" if proposal.said_once else phrases.chance(proposal),
+        trn(others + 1, "project") if others else "",
+        localized(proposal.action) if proposal.action != "promote" else "",
+        localized(proposal.by) if proposal.by != "dream" else "",
+        b.month_and_day(proposal.evidence[-1].day) if proposal.said_once else phrases.chance(proposal),
     ]
     return cell(b.dotted(parts), "muted")
 
@@ -54,13 +54,13 @@ def preview_page(preview: Preview) -> b.DetailPage:
     proposal = preview.proposal
     blocks = [
         *_verdict(proposal, preview.text),
-        b.field("Target", b.dotted([preview.file, preview.loaded_by])),
+        b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
     ]
-    blocks += [b.field("Index", preview.budget)] if preview.budget else []
-    blocks += [b.warning(warning) for warning in preview.warnings]
+    blocks += [b.field(tr("Index"), localized(preview.budget))] if preview.budget else []
+    blocks += [b.warning(localized(warning)) for warning in preview.warnings]
     blocks += [
         *_evidence(proposal, preview.evidence),
-        *b.section("Diff"),
+        *b.section(tr("Diff")),
         *b.diff(preview.diff),
         *_wordings(proposal, preview.text),
     ]
@@ -76,20 +76,24 @@ def closed_page(proposal: Proposal, why: str) -> b.DetailPage:
 
 
 def _title(proposal: Proposal) -> str:
-    return b.dotted([proposal.action.title(), "said once" * proposal.said_once, proposal.status])
+    return b.dotted(
+        [localized(proposal.action).title(), tr("said once") * proposal.said_once, localized(proposal.status)]
+    )
 
 
 def _verdict(proposal: Proposal, text: str) -> list[TextBlock]:
     choices = proposal.choices
     place = f"  {choices.index(text) + 1}/{len(choices)}" if len(choices) > 1 and text in choices else ""
     blocks = [TextBlock(Text.assemble(inline(text, "bold"), (place, "muted"))), b.BLANK]
-    blocks += [b.field("Why", proposal.reason), *_chance(proposal)]
+    blocks += [b.field(tr("Why"), localized(proposal.reason)), *_chance(proposal)]
     if not all(gate.passed for gate in proposal.gates):
-        blocks.append(b.field("Gates", Text("  ").join(map(_gate, proposal.gates))))
+        blocks.append(b.field(tr("Gates"), Text("  ").join(map(_gate, proposal.gates))))
     if seen := phrases.elsewhere(proposal):
-        blocks.append(b.field("Reach", f"{seen}; t can make it a rule for every project"))
+        blocks.append(
+            b.field(tr("Reach"), tr("{seen}; t can make it a rule for every project", seen=localized(seen)))
+        )
     if note := proposal.note:
-        name = {"promote": "Closest", "update": "Replaces", "prune": "Note"}[proposal.action]
+        name = {"promote": tr("Closest"), "update": tr("Replaces"), "prune": tr("Note")}[proposal.action]
         blocks.append(
             b.field(name, f"{note.file}: {note.text}", Place("notes", proposal.project, note.id, note.line))
         )
@@ -98,26 +102,26 @@ def _verdict(proposal: Proposal, text: str) -> list[TextBlock]:
 
 def _gate(gate: Gate) -> Text:
     if not gate.passed:
-        return words(f"✗ {gate}", "warn")
-    return words(
-        f"✓ score {gate.value:.2f}" if gate.name == "score" else f"✓ {gate.value:g} {gate.name}", "good"
-    )
+        return words(f"✗ {localized(gate)}", "warn")
+    if gate.name == "score":
+        return words(tr("✓ score {score:.2f}", score=gate.value), "good")
+    return words("✓ " + localized(f"{gate.value:g} {gate.name}"), "good")
 
 
 def _evidence(proposal: Proposal, evidence: Sequence[EvidenceLocation]) -> list[TextBlock]:
     """A block's `at` is its evidence's number, which is how the pane knows what to drop."""
-    blocks = b.section("Evidence", counted(len(evidence), "statement"))
+    blocks = b.section(tr("Evidence"), trn(len(evidence), "statement"))
     for number, (lesson, presence, line) in enumerate(evidence, 1):
         if lesson.trajectory:
             where, place = (
-                str(lesson.mark),
+                localized(lesson.mark),
                 Place("trajectories", proposal.project, lesson.step or lesson.source, 1),
             )
         elif lesson.kind == "remark":
-            where, place = f"from {proposal.by}", None
+            where, place = tr("from {by}", by=localized(proposal.by)), None
         else:
             where, place = f"{lesson.source}:{line}", Place("notes", proposal.project, lesson.source, line)
-        gone = (" (gone from the file)", "warn") if presence == "gone" else ""
+        gone = (tr(" (gone from the file)"), "warn") if presence == "gone" else ""
         text = Text.assemble(inline(lesson.text), "  ", cell(where, "muted"), gone)
         blocks.append(TextBlock(text, place, words(f"{lesson.day} ", "target"), at=number))
     return blocks
@@ -126,9 +130,16 @@ def _evidence(proposal: Proposal, evidence: Sequence[EvidenceLocation]) -> list[
 def _chance(proposal: Proposal) -> list[TextBlock]:
     if not (chance := phrases.chance(proposal)):
         return []
-    blocks = [b.field("Chance", Text.assemble(b.gauge(proposal.score), f" {chance} that you approve it"))]
+    blocks = [
+        b.field(
+            tr("Chance"),
+            Text.assemble(b.gauge(proposal.score), tr(" {chance} that you approve it", chance=chance)),
+        )
+    ]
     reasons = [
-        Text.assemble(("+ ", "good") if part.points > 0 else ("- ", "warn"), cell(part.why, "muted"))
+        Text.assemble(
+            ("+ ", "good") if part.points > 0 else ("- ", "warn"), cell(localized(part.why), "muted")
+        )
         for part in phrases.main_reasons(proposal)
     ]
     return blocks + ([b.field("", Text("  ").join(reasons))] if reasons else [])
@@ -137,7 +148,7 @@ def _chance(proposal: Proposal) -> list[TextBlock]:
 def _wordings(proposal: Proposal, text: str) -> list[TextBlock]:
     if len(proposal.choices) < 2:
         return []
-    blocks = b.section("Wordings", "v takes the next")
+    blocks = b.section(tr("Wordings"), tr("v takes the next"))
     for number, choice in enumerate(proposal.choices, 1):
         chosen = choice == text
         lead = words(f"{'●' if chosen else ' '} {number} ", "key" if chosen else "muted")
@@ -155,10 +166,10 @@ def entry_row(entry: DiaryEntry) -> Row:
 
 
 def _entry(entry: DiaryEntry) -> tuple[Text, Text]:
-    proposed = (f"{entry.proposed} proposed", "good" if entry.proposed else "muted")
-    return cell(f"{entry.date:%Y-%m-%d %a}"), Text.assemble(
-        (f"{entry.staged:,} staged · ", "muted"), proposed
-    )
+    proposed = (tr("{n} proposed", n=entry.proposed), "good" if entry.proposed else "muted")
+    return cell(
+        f"{entry.date} {tr('Mon Tue Wed Thu Fri Sat Sun').split()[entry.date.weekday()]}"
+    ), Text.assemble((tr("{n:,} staged", n=entry.staged) + " · ", "muted"), proposed)
 
 
 def report_row(project: str, report: Report) -> Row:
@@ -166,28 +177,33 @@ def report_row(project: str, report: Report) -> Row:
 
 
 def entry_page(entry: DiaryEntry, newest_first: Sequence[DiaryEntry], text: str) -> b.DetailPage:
-    blocks = [
-        b.field("Read", b.dotted([counted(entry.episodes, "episode"), counted(entry.logs, "daily log")]))
-    ]
+    blocks = [b.field(tr("Read"), b.dotted([trn(entry.episodes, "episode"), trn(entry.logs, "daily log")]))]
     if entry.rejected:
-        blocks.append(b.field("Held", b.dotted(f"{count:,} {why}" for why, count in entry.rejected.items())))
+        blocks.append(
+            b.field(
+                tr("Held"), b.dotted(f"{count:,} {localized(why)}" for why, count in entry.rejected.items())
+            )
+        )
     if entry.auto_approved:
-        blocks.append(b.field("Approved", f"{entry.auto_approved} unattended"))
+        blocks.append(
+            b.field(tr("Approved"), tr("{auto_approved} unattended", auto_approved=entry.auto_approved))
+        )
     if entry.model_tokens:
-        blocks.append(b.field("Claude", counted(entry.model_tokens, "token")))
+        blocks.append(b.field("Claude", trn(entry.model_tokens, "token")))
     blocks += [
-        *map(b.warning, entry.notices),
-        *b.section("Funnel", "what was left after each gate"),
+        *(b.warning(localized(notice)) for notice in entry.notices),
+        *b.section(tr("Funnel"), tr("what was left after each gate")),
         *_funnel(entry),
         *_trend(entry, newest_first),
     ]
-    for title, themes in (("Survivors", entry.survivors), ("Near misses", entry.near_misses)):
-        blocks += (
-            [*b.section(title), *(_theme(entry, theme, title == "Survivors") for theme in themes)]
-            if themes
-            else []
-        )
-    return b.DetailPage(f"Dream of {entry.date}", blocks, "", text)
+    if entry.survivors:
+        blocks += [*b.section(tr("Survivors")), *(_theme(entry, theme, True) for theme in entry.survivors)]
+    if entry.near_misses:
+        blocks += [
+            *b.section(tr("Near misses")),
+            *(_theme(entry, theme, False) for theme in entry.near_misses),
+        ]
+    return b.DetailPage(tr("Dream of {date}", date=entry.date), blocks, "", text)
 
 
 def _funnel(entry: DiaryEntry) -> list[TextBlock]:
@@ -197,9 +213,11 @@ def _funnel(entry: DiaryEntry) -> list[TextBlock]:
         bar = "■" * max(round(count / most * _BAR), count > 0)
         style = "good" if name == "proposed" else "target"
         ungated = count - entry.gates.get("score", count) if name == "proposed" else 0
-        aside = (f"  with {ungated} that no gate applies to" * (ungated > 0), "muted")
+        aside = (tr("  with {ungated} that no gate applies to", ungated=ungated) * (ungated > 0), "muted")
         blocks.append(
-            b.field(name, Text.assemble(f"{count:>5,} ", (bar, style), aside))._replace(right=Text())
+            b.field(localized(name), Text.assemble(f"{count:>5,} ", (bar, style), aside))._replace(
+                right=Text()
+            )
         )
     return blocks
 
@@ -209,7 +227,7 @@ def _theme(entry: DiaryEntry, theme: DiaryTheme, survived: bool) -> TextBlock:
     text = Text.assemble(
         words(theme.text),
         "  ",
-        cell(f"{theme.score:.2f}" if survived else theme.reason.split(", ")[0], "muted"),
+        cell(f"{theme.score:.2f}" if survived else localized(theme.reason.split(", ")[0]), "muted"),
     )
     return TextBlock(text, Place("queue", entry.project, theme.id), words(f"{symbol} ", style))
 
@@ -219,13 +237,16 @@ def _trend(entry: DiaryEntry, newest_first: Sequence[DiaryEntry]) -> list[TextBl
     nights = [last_of_day[day] for day in sorted(last_of_day)][-TREND_NIGHTS:]
     if len(nights) < 2:
         return []
-    blocks = b.section("Trend", f"{nights[0].date} to {nights[-1].date}")
+    blocks = b.section(tr("Trend"), tr("{first} to {last}", first=nights[0].date, last=nights[-1].date))
     for name in ("staged", "themes", "proposed"):
         counts = [getattr(night, name) for night in nights]
         spark = "".join(
             _LEVELS[round(count / max(*counts, 1) * (len(_LEVELS) - 1))] + " " for count in counts
         )
         blocks.append(
-            b.field(name, Text.assemble((spark, "target"), (f"  {counts[0]:,} → {counts[-1]:,}", "muted")))
+            b.field(
+                localized(name),
+                Text.assemble((spark, "target"), (f"  {counts[0]:,} → {counts[-1]:,}", "muted")),
+            )
         )
     return blocks

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from memtui.dream.types import fingerprint
+from memtui.i18n import localized, tr, trn
 from memtui.queue.follow_up import ApprovedRule, describe
-from memtui.text.sanitize import counted
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell
 from memtui.tui.views import blocks as b
@@ -22,7 +22,7 @@ def rule_row(rule: ApprovedRule) -> Row:
 
 
 def _id(rule: ApprovedRule) -> str:
-    return f"rule {rule.approved} {fingerprint(rule.text)}"
+    return f"rule {rule.approved} {fingerprint(rule.text)}"  # not shown
 
 
 def _rule(rule: ApprovedRule) -> tuple[Text, Text]:
@@ -32,33 +32,44 @@ def _rule(rule: ApprovedRule) -> tuple[Text, Text]:
 
 
 def rule_page(rule: ApprovedRule) -> b.DetailPage:
-    since = f"{counted(rule.since, 'time')}, last on {rule.last}" if rule.since else "it has not come up"
+    since = (
+        tr("{times}, last on {day}", times=trn(rule.since, "time"), day=rule.last)
+        if rule.since
+        else tr("it has not come up")
+    )
     blocks = [
         TextBlock(inline(rule.text, "bold")),
         b.BLANK,
-        b.field("Approved", str(rule.approved)),
-        b.field("Before", counted(rule.before, "time")),
-        b.field("Since", since),
+        b.field(tr("Approved"), str(rule.approved)),
+        b.field(tr("Before"), trn(rule.before, "time")),
+        b.field(tr("Since"), since),
     ]
     if note := rule.note:
         place = Place("notes", rule.project, note.id, note.line)
-        blocks.append(b.field("Written", f"{note.file}:{note.line}", place))
-    blocks.append(b.field("Loaded", f"{'yes' if rule.loaded else 'no'}: {rule.loading}"))
+        blocks.append(b.field(tr("Written"), f"{note.file}:{note.line}", place))
+    blocks.append(
+        b.field(tr("Loaded"), f"{tr('yes') if rule.loaded else tr('no')}: {localized(rule.loading)}")
+    )
     if rule.since:
         advice = (
-            "The agent loads this rule and it still comes up. Reword it, or enforce it with a check."
+            tr("The agent loads this rule and it still comes up. Reword it, or enforce it with a check.")
             if rule.loaded
-            else "This rule still comes up. Put it in a rules file that the agent loads."
+            else tr("This rule still comes up. Put it in a rules file that the agent loads.")
         )
         blocks += [b.BLANK, b.warning(advice)]
-    return b.DetailPage("Approved rule", blocks, "", describe([rule]))
+    return b.DetailPage(tr("Approved rule"), blocks, "", describe([rule]))
 
 
 def still_coming_up(rules: Sequence[ApprovedRule]) -> list[TextBlock]:
     """A warning for each rule that came up after its approval."""
     blocks = [
         b.warning(
-            f"{rule.text} Came up {counted(rule.since, 'time')} since its approval; {rule.loading}.",
+            tr(
+                "{rule} Came up {times} since its approval; {loading}.",
+                rule=rule.text,
+                times=trn(rule.since, "time"),
+                loading=localized(rule.loading),
+            ),
             Place("diary", rule.project, _id(rule)),
         )
         for rule in rules

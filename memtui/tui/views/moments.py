@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 
+from memtui.i18n import later, tr
 from memtui.store.handovers import HandoverMoment
 from memtui.tui.views import blocks as b
 
@@ -17,12 +18,13 @@ class MomentLabels(NamedTuple):
 
 
 MOMENTS: dict[HandoverMoment, MomentLabels] = {
-    "task": MomentLabels("Task", "What should the agent do?", "Payload"),
-    "start": MomentLabels("Session start", "Nothing to type: the brief comes before any task.", "Brief"),
-    "failure": MomentLabels("Failed command", "Type or paste the error", "Known fix"),
+    "task": MomentLabels(later("Task"), later("What should the agent do?"), later("Payload")),
+    "start": MomentLabels(
+        later("Session start"), later("Nothing to type: the brief comes before any task."), later("Brief")
+    ),
+    "failure": MomentLabels(later("Failed command"), later("Type or paste the error"), later("Known fix")),
 }
-NO_BRIEF = "A session that starts now gets no brief."
-_SWITCH = ("ctrl+n", "switch between a task, a session's start and a failed command")
+NO_BRIEF = later("A session that starts now gets no brief.")
 
 
 def next_moment(moment: HandoverMoment) -> HandoverMoment:
@@ -33,36 +35,45 @@ def next_moment(moment: HandoverMoment) -> HandoverMoment:
 def moment_tabs(current: HandoverMoment) -> Content:
     """Brackets mark the current one, so that it shows without colour too."""
     return Content(" · ").join(
-        Content.styled(f"[{labels.name}]", "bold")
+        Content.styled(f"[{tr(labels.name)}]", "bold")
         if moment == current
-        else Content.styled(labels.name, "dim")
+        else Content.styled(tr(labels.name), "dim")
         for moment, labels in MOMENTS.items()
     )
 
 
 def empty_page(moment: HandoverMoment, typed: str) -> b.DetailPage:
     """What the pane says in place of a payload."""
+    switch = ("ctrl+n", tr("switch between a task, a session's start and a failed command"))
     if moment == "task":
         advice = b.advice(
-            "Type a task to see the payload that an agent would get.",
-            "memtui retrieves three past episodes or notes, and picks the steps that matter for this task. "
-            "This is a preview: nothing is sent and nothing is logged.",
-            _SWITCH,
-            ("esc", "leave the box, so that letters and digits are keys again"),
+            tr("Type a task to see the payload that an agent would get."),
+            tr(
+                "memtui retrieves three past episodes or notes, and picks the steps that matter for this "
+                "task. This is a preview: nothing is sent and nothing is logged."
+            ),
+            switch,
+            ("esc", tr("leave the box, so that letters and digits are keys again")),
             ("enter", "on a line of the payload, open the step that it cites"),
         )
     elif moment == "start":
         advice = b.advice(
-            NO_BRIEF,
-            "Recent sessions show no checks, known traps or unfinished work beyond what the rules and the "
-            "index say.",
-            _SWITCH,
+            tr(NO_BRIEF),
+            tr(
+                "Recent sessions show no checks, known traps or unfinished work beyond what the rules and "
+                "the index say."
+            ),
+            switch,
         )
     else:
         advice = b.advice(
-            "No fix is known for this error." if typed else "Type or paste an error to see its known fix.",
-            "When a command fails with an error that an earlier session fixed, the agent is told how. "
-            "Otherwise it is told nothing.",
-            _SWITCH,
+            tr("No fix is known for this error.")
+            if typed
+            else tr("Type or paste an error to see its known fix."),
+            tr(
+                "When a command fails with an error that an earlier session fixed, the agent is told how. "
+                "Otherwise it is told nothing."
+            ),
+            switch,
         )
-    return b.DetailPage(MOMENTS[moment].title, advice)
+    return b.DetailPage(tr(MOMENTS[moment].title), advice)

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from memtui.curator.handovers import GivenSource, Handover
 from memtui.curator.types import Payload
+from memtui.i18n import later, localized, tr, trn
 from memtui.retrieval.types import Source
 from memtui.store.handovers import HandoverMoment
 from memtui.text.dates import local_minute
-from memtui.text.sanitize import counted
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.views import blocks as b
@@ -22,7 +22,7 @@ from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
 _CITATION = r"\[\d+(?:#[\d,-]+)?\]"
-_RATINGS = {True: "+ helpful", False: "- not helpful", None: ""}
+_RATINGS = {True: later("+ helpful"), False: later("- not helpful"), None: ""}
 
 
 def place_of(source: Source | GivenSource, at: int = 0) -> Place:
@@ -41,22 +41,22 @@ def side_rows(
 ) -> list[Row]:
     rows = []
     if payload and payload.sources:
-        rows += [heading("Retrieved")] if roomy else []
+        rows += [heading(tr("Retrieved"))] if roomy else []
         for number, source in enumerate(payload.sources, 1):
-            size = b.dotted([source.kind, b.short_day(source.time), f"{source.tokens:,} tokens"])
+            size = b.dotted([localized(source.kind), b.short_day(source.time), trn(source.tokens, "token")])
             rows.append(Row(("source", source.id), source, partial(_source, number, source.id in pinned)))
             rows += [_under(detail) for detail in (size, why_ranked(source)) if detail] if roomy else []
     if tasks:
-        rows += [heading("Tasks to try"), *(Row(("task", task), task, _task) for task in tasks)]
+        rows += [heading(tr("Tasks to try")), *(Row(("task", task), task, _task) for task in tasks)]
     if given:
-        rows += [heading("Given to agents"), *(Row(("given", g.id, g.time), g, _given) for g in given)]
+        rows += [heading(tr("Given to agents")), *(Row(("given", g.id, g.time), g, _given) for g in given)]
     return rows
 
 
 def _source(number: int, pinned: bool, source: Source) -> tuple[Text, Text]:
     title = Text.assemble((f"[{number}] ", "key"), b.outcome_symbol(source.outcome), " ", cell(source.title))
     score = f"{source.score:.2f}" if source.why else ""
-    return title, cell("pinned", "warn") if pinned else cell(score, "muted")
+    return title, cell(tr("pinned"), "warn") if pinned else cell(score, "muted")
 
 
 def _under(detail: str) -> Row:
@@ -69,32 +69,37 @@ def _task(task: str) -> tuple[Text, Text]:
 
 def _given(given: Handover) -> tuple[Text, Text]:
     mark = b.outcome_symbol(given.episode.outcome) if given.episode else cell("…", "muted")
-    detail = b.dotted([_RATINGS[given.helpful], given.moment, b.short_day(given.time)])
+    detail = b.dotted(
+        [tr(_RATINGS[given.helpful]), tr(MOMENTS[given.moment].name).lower(), b.short_day(given.time)]
+    )
     return Text.assemble(mark, " ", cell(given.task)), cell(detail, "muted")
 
 
 def why_ranked(source: Source) -> str:
     shares = source.why
     total = sum(share for _, share in shares if share > 0) or 1
-    return b.dotted(f"{name} {share / total:.0%}" for name, share in shares[:3] if share / total >= 0.05)
+    return b.dotted(
+        f"{localized(name)} {share / total:.0%}" for name, share in shares[:3] if share / total >= 0.05
+    )
 
 
 def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailPage:
     raw = sum(source.tokens for source in payload.sources)
     blocks = []
     if payload.sources:
-        size = f" {payload.tokens} of {payload.budget}" + f", from {raw:,} raw" * (raw > 0)
-        sure = f" {payload.confidence:.2f} " + ("confident" if payload.confident else "weak")
+        size = " " + tr("{used} of {budget}", used=payload.tokens, budget=payload.budget)
+        size += tr(", from {raw:,} raw", raw=raw) * (raw > 0)
+        sure = f" {payload.confidence:.2f} " + (tr("confident") if payload.confident else tr("weak"))
         style = "good" if payload.confident else "warn"
-        blocks.append(b.field("Tokens", Text.assemble(b.gauge(payload.tokens / payload.budget), size)))
+        blocks.append(b.field(tr("Tokens"), Text.assemble(b.gauge(payload.tokens / payload.budget), size)))
         if moment == "task":
             blocks.append(
-                b.field("Match", Text.assemble(b.gauge(payload.confidence, style=style), (sure, style)))
+                b.field(tr("Match"), Text.assemble(b.gauge(payload.confidence, style=style), (sure, style)))
             )
     if payload.model_tokens:
-        blocks.append(b.field("Spent", counted(payload.model_tokens, "model token")))
+        blocks.append(b.field(tr("Spent"), trn(payload.model_tokens, "model token")))
     if payload.notice:
-        blocks.append(b.warning(payload.notice))
+        blocks.append(b.warning(localized(payload.notice)))
     source = -1
     for number, line in enumerate(payload.lines):
         first = line.citations[0] if line.citations else None
@@ -102,8 +107,8 @@ def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailP
             blocks.append(b.BLANK)
             source = first.source if first else -1
         blocks.append(_line(line.text, first and place_of(payload.sources[first.source], first.step)))
-    title = f"Payload · {payload.curator}" if moment == "task" else MOMENTS[moment].title
-    return b.DetailPage(title, blocks, counted(payload.tokens, "token"), payload.text)
+    title = b.dotted([tr(MOMENTS[moment].title), moment == "task" and localized(payload.curator)])
+    return b.DetailPage(title, blocks, trn(payload.tokens, "token"), payload.text)
 
 
 def _line(line: str, target: Place | None) -> TextBlock:
@@ -118,25 +123,33 @@ def _line(line: str, target: Place | None) -> TextBlock:
 def handover_page(given: Handover) -> b.DetailPage:
     followed = given.episode
     blocks = [
-        b.field("Moment", MOMENTS[given.moment].name),
-        *([b.field("Task" if given.moment == "task" else "Error", given.task)] * (given.moment != "start")),
-        b.field("Given", b.dotted([local_minute(given.time), f"by {given.via}", given.curator])),
+        b.field(tr("Moment"), tr(MOMENTS[given.moment].name)),
+        *(
+            [b.field(tr("Task") if given.moment == "task" else tr("Error"), given.task)]
+            * (given.moment != "start")
+        ),
         b.field(
-            "Then", b.outcome_words(followed.outcome), Place("trajectories", followed.project, followed.id)
+            tr("Given"), b.dotted([local_minute(given.time), tr("by {via}", via=given.via), given.curator])
+        ),
+        b.field(
+            tr("Then"),
+            b.outcome_words(followed.outcome),
+            Place("trajectories", followed.project, followed.id),
         )
         if followed
-        else b.field("Then", "its log has not been synced yet"),
+        else b.field(tr("Then"), tr("its log has not been synced yet")),
         b.field(
-            "Rating", _RATINGS[given.helpful] or "none yet; + or - rates it, or the source under the cursor"
+            tr("Rating"),
+            tr(_RATINGS[given.helpful]) or tr("none yet; + or - rates it, or the source under the cursor"),
         ),
-        *b.section("Sources"),
+        *b.section(tr("Sources")),
         *(
-            b.link(source.title, place_of(source), _RATINGS[source.helpful], f"[{number}]")._replace(
+            b.link(source.title, place_of(source), tr(_RATINGS[source.helpful]), f"[{number}]")._replace(
                 at=number
             )
             for number, source in enumerate(given.sources, 1)
         ),
-        *b.section("Payload"),
+        *b.section(tr("Payload")),
     ]
     for line in given.text.split("\n"):
         cited = re.match(r"\[(\d+)(?:#(\d+))?", line)
@@ -145,4 +158,4 @@ def handover_page(given: Handover) -> b.DetailPage:
         )
         target = place_of(source, int(cited[2] or 0)) if cited and source else None
         blocks.append(_line(line, target))
-    return b.DetailPage(f"Hand-over {given.id}", blocks, counted(given.tokens, "token"), given.text)
+    return b.DetailPage(tr("Hand-over {id}", id=given.id), blocks, trn(given.tokens, "token"), given.text)

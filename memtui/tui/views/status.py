@@ -9,11 +9,11 @@ from rich.text import Text
 
 from memtui.dream import schedule
 from memtui.errors import MemtuiError, Problem
+from memtui.i18n import tr, trn
 from memtui.memory import Memory
 from memtui.notes.types import Budget
 from memtui.queue.checkouts import count_waiting
-from memtui.text.sanitize import counted
-from memtui.tui.context import PANES, PaneName
+from memtui.tui.context import PANE_TITLES, PANES, PaneName
 from memtui.tui.drawing import cell
 from memtui.tui.views.blocks import dotted
 from memtui.tui.views.notes import budget_gauge
@@ -61,55 +61,61 @@ def dismiss_hint(memory: Memory) -> None:
 
 
 def _hint_key(memory: Memory) -> str:
-    return f"hint dismissed in {memory.project.key}"
+    return f"hint dismissed in {memory.project.key}"  # not shown
 
 
 def tabs(showing: PaneName, status: Status | None, *, demo: bool) -> Ends:
     parts = []
     for number, name in enumerate(PANES, 1):
         count = status.waiting + status.unreviewed if status and name == "queue" else 0
-        label = f"{name.title()} ({count})" if count else name.title()
+        label = tr(PANE_TITLES[name]) + f" ({count})" * bool(count)
         if name == showing:
             text = Text.assemble((f"[{number} {label}]", "tab"))
         else:
             text = Text.assemble((f" {number}", "key"), f" {label} ")
         parts.append(BarItem(Text.assemble(" ", text), f"pane({name!r})"))
-    return parts, [BarItem(Text.assemble(("memtui demo " if demo else "memtui ", "muted")))]
+    return parts, [BarItem(Text.assemble((tr("memtui demo") if demo else "memtui", "muted"), " "))]
 
 
 def bar(memory: Memory, status: Status | None, doing: str, sync_problems: int) -> Ends:
-    name = "all projects" if memory.everything else memory.project.name
-    left = [BarItem(cell(dotted([name, "read-only" * memory.read_only]), "bold"), "projects")]
+    name = tr("all projects") if memory.everything else memory.project.name
+    left = [BarItem(cell(dotted([name, tr("read-only") * memory.read_only]), "bold"), "projects")]
     right = [BarItem(cell(doing, "muted"))] if doing else []
     if status is None:
         return left, right
-    waiting = dotted([f"{status.waiting} waiting", status.unreviewed and f"{status.unreviewed} changed"])
+    waiting = dotted(
+        [tr("{n} waiting", n=status.waiting), status.unreviewed and tr("{n} changed", n=status.unreviewed)]
+    )
     left.append(
         BarItem(cell(waiting, "warn" if status.waiting or status.unreviewed else "muted"), "pane('queue')")
     )
     if status.budget:
         left.append(
-            BarItem(Text.assemble(("index ", "muted"), budget_gauge(status.budget, 5)), "pane('notes')")
+            BarItem(
+                Text.assemble((tr("index"), "muted"), " ", budget_gauge(status.budget, 5)), "pane('notes')"
+            )
         )
     left.append(BarItem(cell(_dreamed(status.last_dream), "muted"), "pane('diary')"))
     if problems := len(status.problems) + sync_problems:
-        right.append(BarItem(cell(f"! {counted(problems, 'problem')} (P)", "warn"), "problems"))
+        right.append(BarItem(cell(f"! {trn(problems, 'problem')} (P)", "warn"), "problems"))
     return left, right
 
 
 def _dreamed(day: date | None) -> str:
     if day is None:
-        return "no dream yet"
-    return "dreamed " + {0: "today", 1: "yesterday"}.get((date.today() - day).days, str(day))
+        return tr("no dream yet")
+    return {0: tr("dreamed today"), 1: tr("dreamed yesterday")}.get(
+        (date.today() - day).days, tr("dreamed {day}", day=day)
+    )
 
 
 def hint(status: Status | None) -> Ends:
     parts = []
     if status and status.unconnected:
-        parts.append(_offer("No agent connected:", key_item("i", "connect", "connect")))
+        parts.append(_offer(tr("No agent connected:"), key_item("i", tr("connect"), "connect")))
     if status and status.unscheduled:
-        parts.append(_offer("No nightly dream:", key_item("O", "schedule", "schedule")))
-    return parts, [key_item("full_stop", "hide", "dismiss_hint")] if parts else []
+        parts.append(_offer(tr("No nightly dream:"), key_item("O", tr("schedule"), "schedule")))
+    return parts, [key_item("full_stop", tr("hide"), "dismiss_hint")] if parts else []
 
 
 def _offer(lack: str, remedy: BarItem) -> BarItem:

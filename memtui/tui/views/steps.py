@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from memtui.i18n import later, localized, tr, trn
 from memtui.text.dates import local_minute
-from memtui.text.sanitize import counted
 from memtui.trajectories.types import PLAN, SCRIPTED, Episode, Step
 from memtui.tui.drawing import cell
 from memtui.tui.views import blocks as b
@@ -22,8 +22,12 @@ from memtui.tui.widgets.viewer import TextBlock
 AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
 FOLDED_LINES = 14
 CHAPTER = 200  # steps shown at a time, so that an episode of any length opens at once
-_INSTRUCTED_BY = {PLAN: ("agent's plan", "key"), SCRIPTED: ("script", "key")}
-_SPEAKERS = {"prompt": ("you", "human"), "instruction": ("parent agent", "human"), "reply": ("agent", "key")}
+_INSTRUCTED_BY = {PLAN: (later("agent's plan"), "key"), SCRIPTED: (later("script"), "key")}
+_SPEAKERS = {
+    "prompt": (later("you"), "human"),
+    "instruction": (later("parent agent"), "human"),
+    "reply": (later("agent"), "key"),
+}
 # It would fill the folded line of every command in a session.
 _LEADING_CD = re.compile(r"""\Acd +("[^"]*"|'[^']*'|[^\s;&]+) *(&&|;|\n)""")
 _INDENT = Text(" " * 5)
@@ -36,7 +40,7 @@ def episode_row(episode: Episode) -> Row:
 
 
 def _episode(episode: Episode) -> tuple[Text, Text]:
-    task = cell(("↳ " if episode.delegated else "") + (episode.task or "(no request)"))
+    task = cell(("↳ " if episode.delegated else "") + (episode.task or tr("(no request)")))
     when = f"{AGENTS[episode.agent]} {b.short_day(episode.time)}"
     return Text.assemble(b.outcome_symbol(episode.outcome), " ", task), cell(when, "muted")
 
@@ -53,18 +57,20 @@ def episode_blocks(
     """The chapter that holds one step. A step's first block has the step's number as its target."""
     start = max(min(holding, len(steps)) - 1, 0) // CHAPTER * CHAPTER
     end = min(start + CHAPTER, len(steps))
-    counts = [counted(episode.steps, "step"), episode.errors and counted(episode.errors, "error")]
+    counts = [trn(episode.steps, "step"), episode.errors and trn(episode.errors, "error")]
     blocks = [
-        b.field("Outcome", b.outcome_words(episode.outcome)),
-        b.field("When", b.dotted([local_minute(episode.time), episode.agent, *counts])),
+        b.field(tr("Outcome"), b.outcome_words(episode.outcome)),
+        b.field(tr("When"), b.dotted([local_minute(episode.time), episode.agent, *counts])),
     ]
     if episode.files_edited:
         more = len(episode.files_edited) - 6
         blocks.append(
-            b.field("Edited", ", ".join(episode.files_edited[:6]) + f" and {more} more" * (more > 0))
+            b.field(
+                tr("Edited"), ", ".join(episode.files_edited[:6]) + tr(" and {n} more", n=more) * (more > 0)
+            )
         )
     if start:
-        blocks += [b.BLANK, b.link(counted(start, "earlier step"), ChapterLink(start), arrow="↑")]
+        blocks += [b.BLANK, b.link(trn(start, "earlier step"), ChapterLink(start), arrow="↑")]
     spoke = True
     for number, step in enumerate(steps[start:end], start + 1):
         speaks = step.kind in _SPEAKERS
@@ -74,7 +80,7 @@ def episode_blocks(
         blocks += draw(step, number, number in unfolded)
         spoke = speaks
     if end < len(steps):
-        blocks += [b.BLANK, b.link(counted(len(steps) - end, "more step"), ChapterLink(end + 1), arrow="↓")]
+        blocks += [b.BLANK, b.link(trn(len(steps) - end, "more step"), ChapterLink(end + 1), arrow="↓")]
     return blocks
 
 
@@ -83,10 +89,11 @@ def _head(number: int, text: Text, right: Text) -> TextBlock:
 
 
 def _speech(step: Step, number: int, unfolded: bool) -> list[TextBlock]:
+    name, style = _INSTRUCTED_BY.get(step.tool, _SPEAKERS[step.kind])
     speaker = Text.assemble(
-        _INSTRUCTED_BY.get(step.tool, _SPEAKERS[step.kind]),
-        ("  ! correction", "bold warn") if step.correction else "",
-        ("  rewound", "muted") if step.rewound else "",
+        (tr(name), style),
+        ("  ! " + tr("correction"), "bold warn") if step.correction else "",
+        ("  " + tr("rewound"), "muted") if step.rewound else "",
     )
     text = step.text.strip()
     lines = text.count("\n") + 1
@@ -96,14 +103,16 @@ def _speech(step: Step, number: int, unfolded: bool) -> list[TextBlock]:
         for block in markdown(text, limit=shown)
     ]
     if hidden := lines - shown:
-        body.append(TextBlock(cell(f"▸ {counted(hidden, 'more line')}", "muted"), lead=_INDENT, at=number))
+        body.append(TextBlock(cell(f"▸ {trn(hidden, 'more line')}", "muted"), lead=_INDENT, at=number))
     return [_head(number, speaker, cell(local_minute(step.time)[-5:], "muted")), *body]
 
 
 def _aside(step: Step, number: int, unfolded: bool) -> list[TextBlock]:
     if step.kind == "interruption":
-        return [_head(number, cell("! interrupted", "bold warn"), Text())]
-    head = _head(number, cell(f"{'▾' if unfolded else '▸'} {step.kind}  {step.text}", "muted"), Text())
+        return [_head(number, cell(tr("! interrupted"), "bold warn"), Text())]
+    head = _head(
+        number, cell(f"{'▾' if unfolded else '▸'} {localized(step.kind)}  {step.text}", "muted"), Text()
+    )
     return [head, *b.verbatim(step.text, "muted", _QUOTE, number)] if unfolded else [head]
 
 
@@ -127,7 +136,7 @@ def _call(step: Step, number: int, unfolded: bool) -> list[TextBlock]:
     if step.action == "read" and step.files and not step.error:
         return blocks + _code(step.output, step.files[0], _QUOTE, number)
     return blocks + b.verbatim(
-        step.output.rstrip() or "(no output)", "" if step.error else "muted", _QUOTE, number
+        step.output.rstrip() or tr("(no output)"), "" if step.error else "muted", _QUOTE, number
     )
 
 
@@ -139,13 +148,13 @@ def _code(text: str, language: str, lead: Text, number: int) -> list[TextBlock]:
 
 def _result(step: Step) -> Text:
     if step.rejected:
-        return cell("✗ rejected", "bold warn")
+        return cell(tr("✗ rejected"), "bold warn")
     if step.error:
-        return cell("✗ error", "bold bad")
+        return cell(tr("✗ error"), "bold bad")
     if step.rewound:
-        return cell("rewound", "muted")
+        return cell(tr("rewound"), "muted")
     if step.subagent:
-        return cell("subagent", "target")
+        return cell(tr("subagent"), "target")
     if step.diff:
         added = step.diff.count("\n+") - step.diff.count("\n+++") + step.diff.startswith("+")
         removed = step.diff.count("\n-") - step.diff.count("\n---")

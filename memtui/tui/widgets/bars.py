@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
+from memtui.i18n import tr
 from memtui.tui.drawing import spread, strip_of, theme_console
 from memtui.tui.keys import key_name
 
@@ -83,7 +84,7 @@ class KeyBar(Bar):
         for active in sorted(actives, key=self._rank):
             binding = active.binding
             if binding.show and active.enabled and not (typing and binding.key == "slash"):
-                parts.setdefault(binding.action, key_item(binding.key, binding.description, binding.key))
+                parts.setdefault(binding.action, key_item(binding.key, tr(binding.description), binding.key))
         always = [parts.pop(action) for action in self.ALWAYS if action in parts]
         self.show(list(parts.values()), always)
 

@@ -13,6 +13,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input
 
+from memtui.i18n import tr
 from memtui.text.sanitize import one_line
 from memtui.text.terms import fold
 from memtui.tui.drawing import cell
@@ -108,7 +109,7 @@ class View(Dialog[Any]):
 
 
 async def confirm(app: App[Any], title: str, blocks: Sequence[TextBlock], verb: str) -> bool:
-    return await View(title, blocks, [("y,enter", verb), ("n", "cancel")]).ask(app) == "y"
+    return await View(title, blocks, [("y,enter", verb), ("n", tr("cancel"))]).ask(app) == "y"
 
 
 class Ask(Dialog[str]):
@@ -135,10 +136,12 @@ class Pick(Dialog[Any]):
         key("pageup", "move(-10)", "page up", "Move a page up"),
     ]
 
-    def __init__(
-        self, title: str, rows: Sequence[Row], placeholder: str = "Type to narrow", size: str = "medium"
-    ) -> None:
-        self.input, self.list, self.rows = Input(placeholder=placeholder), RowList(), rows
+    def __init__(self, title: str, rows: Sequence[Row], placeholder: str = "", size: str = "medium") -> None:
+        self.input, self.list, self.rows = (
+            Input(placeholder=placeholder or tr("Type to narrow")),
+            RowList(),
+            rows,
+        )
         self.list.can_focus, self.list.always_lit = False, True
         self.listed: str | None = None  # the query that the rows on screen answer
         super().__init__(title, self.input, self.list, classes=size)
@@ -148,7 +151,7 @@ class Pick(Dialog[Any]):
 
     def narrow(self, query: str) -> None:
         self.listed = query
-        self.list.show(matching(self.rows, query), empty="Nothing matches.", from_top=True)
+        self.list.show(matching(self.rows, query), empty=tr("Nothing matches."), from_top=True)
 
     async def catch_up(self) -> None:
         """A key typed right after the query is meant for that query's rows."""

@@ -15,7 +15,7 @@ from memtui.errors import BadInput, MemtuiError, explain
 
 # The headings of --help, and the commands under each.
 SECTIONS = {
-    "Review": "demo search queue approve reject",
+    "Review": "demo today sessions resume search queue approve reject",
     "Notes": "notes review lint prune merge split history undo",
     "Trajectories": "sync trajectories show export mark projects forget",
     "Backups": "backup restore",
@@ -29,6 +29,7 @@ _COMMANDS = {
     "agents": "install uninstall hook mcp run doctor",
     "backup": "backup restore",
     "brief": "brief",
+    "desk": "today sessions resume",
     "dream": "dream diary schedule",
     "fix": "fix",
     "learning": "rate eval train",

@@ -116,6 +116,10 @@ class Handovers:
         """Newest first, of one moment or of all."""
         return self._joined(rows.latest(self._db, self._scope.keys, limit, moment))
 
+    def since(self, start: float) -> list[Logged]:
+        """Newest first, without the work that followed each."""
+        return rows.since(self._db, self._scope.keys, start)
+
     def in_context(
         self, session: str, subagent: str, moment: HandoverMoment, now: float | None = None
     ) -> list[Logged]:

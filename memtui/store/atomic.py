@@ -25,6 +25,24 @@ def write(path: Path, data: bytes, *, mode: int | None = None) -> None:
     sync_folder(target.parent)
 
 
+def create(path: Path, data: bytes, *, mode: int) -> bool:
+    """Make a whole new file, and its folders. Returns False, changing nothing, if the name is taken."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".memtui-{os.urandom(6).hex()}.tmp")
+    try:
+        stage(temporary, data, path, mode)
+        os.link(temporary, path)  # unlike a rename, it never replaces
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(temporary)
+    sync_folder(path.parent)
+    return True
+
+
 def stage(temporary: Path, data: bytes, target: Path, mode: int | None = None) -> None:
     """Put `data` safely on disk under a new name, with the permissions and owner that `target` has."""
     try:

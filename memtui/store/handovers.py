@@ -99,6 +99,14 @@ def latest(
     return _newest(stored, pending)[:limit]
 
 
+def since(db: Database, keys: Sequence[str] | None, start: float) -> list[Logged]:
+    """Newest first, in these projects or in all."""
+    pending = [given for given in _pending(db).values() if keys is None or given.project in keys]
+    where, values = among("project", keys)
+    stored = _select(db, f"{where} AND time >= ?", (*values, start), None)
+    return [given for given in _newest(stored, pending) if given.time >= start]
+
+
 def in_context(db: Database, session: str, subagent: str, now: float) -> list[Logged]:
     """What a session, or one of its subagents, had received and not yet dropped at `now`."""
     # Pending ones first: one that is stored between the two reads is then seen twice, and never missed.

@@ -14,6 +14,10 @@ READ, UNREAD, END_READ = 0, 1, 2
 _ERASING = "forget.erasing"
 # Sorts after every character, so that `prefix <= id < prefix + LAST` can use an index.
 _LAST = "\U0010ffff"
+_SESSIONS = (
+    "trajectories t WHERE NOT subagent"
+    " AND EXISTS (SELECT 1 FROM episodes WHERE trajectory = t.key AND NOT automated)"
+)
 
 
 class Label(NamedTuple):
@@ -131,12 +135,13 @@ def listed(db: Database, keys: Sequence[str] | None) -> list[TrajectoryRow]:
 def last_worked_in(db: Database, keys: Sequence[str] | None, limit: int) -> list[TrajectoryRow]:
     """The latest logs that have episodes and are no subagent's, and then their subagents'."""
     where, values = among("project", keys)
-    latest = (
-        f"SELECT key FROM trajectories t WHERE {where} AND NOT subagent"
-        " AND EXISTS (SELECT 1 FROM episodes WHERE trajectory = t.key AND NOT automated)"
-        " ORDER BY last_time DESC, key DESC LIMIT ?"
-    )
+    latest = f"SELECT key FROM {_SESSIONS} AND {where} ORDER BY last_time DESC, key DESC LIMIT ?"
     return _with_subagents(db, latest, (*values, limit))
+
+
+def count_worked_in(db: Database, keys: Sequence[str] | None, after: float) -> int:
+    where, values = among("project", keys)
+    return int(db.row(f"SELECT count(*) FROM {_SESSIONS} AND {where} AND last_time > ?", (*values, after))[0])
 
 
 def with_subagents(db: Database, key: int) -> list[TrajectoryRow]:

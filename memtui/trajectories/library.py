@@ -65,6 +65,10 @@ class Library:
         keys = self._scope.keys
         return grouped(trajectories.listed(self._db, keys), episodes.newest(self._db, keys, None))
 
+    def count_sessions(self, after: float) -> int:
+        """How many went on after a time, without programs' own."""
+        return trajectories.count_worked_in(self._db, self._scope.keys, after)
+
     def session(self, id: str, project: str | None = None) -> Session:
         """Also from the id of one of its subagents, episodes or steps."""
         row = self._locate(id, project)[0]

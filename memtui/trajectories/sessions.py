@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memtui.store.episodes import EpisodeRow
 from memtui.store.trajectories import TrajectoryRow
+from memtui.text.terms import fold
 from memtui.trajectories.rows import episode_from
 from memtui.trajectories.types import Agent, Episode, Outcome
 
@@ -31,6 +32,11 @@ class Session(NamedTuple):
     def own(self) -> list[Episode]:
         """Its episodes without its subagents'."""
         return [episode for episode in self.episodes if episode.trajectory == self.id]
+
+    def matches(self, words: Iterable[str]) -> bool:
+        """Whether every word is in its title, its branch or an episode's title."""
+        text = fold(" ".join([self.title, self.branch, *(episode.title for episode in self.episodes)]))
+        return all(fold(word) in text for word in words)
 
 
 def grouped(logs: Sequence[TrajectoryRow], rows: Iterable[EpisodeRow]) -> list[Session]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from memtui.curator.layout import code, spoken
 from memtui.language.remaining import still_to_do
@@ -13,6 +13,7 @@ from memtui.trajectories.evidence import changes_anything, changes_code, proofs
 from memtui.trajectories.library import Library
 from memtui.trajectories.paths import is_outside
 from memtui.trajectories.shell import simple_commands
+from memtui.trajectories.titles import headline
 from memtui.trajectories.types import Episode, Step
 
 STALE_SECONDS = 4 * 86_400
@@ -21,6 +22,9 @@ _MOST_STEPS = 150
 _RUNNING_SECONDS = 300
 _COMMITTED = "committed"
 _ADDRESS = ("http://", "https://")
+
+# Why a session counts as unfinished. Empty if it does not.
+Unfinished = Literal["", "failing", "stopped", "running", "cut short", "to do"]
 
 
 class Remark(NamedTuple):
@@ -32,7 +36,12 @@ class Remark(NamedTuple):
 
 class LastSession(NamedTuple):
     remarks: list[Remark]
-    finished: bool
+    unfinished: Unfinished
+    state: tuple[str, ...]  # the same without the session's subject
+
+    @property
+    def finished(self) -> bool:
+        return not self.unfinished
 
 
 class _PlacedStep(NamedTuple):
@@ -44,7 +53,9 @@ class _PlacedStep(NamedTuple):
         return Remark(text, *self)
 
 
-def last_session(library: Library, episodes: Iterable[Episode], now: float) -> LastSession | None:
+def last_session(
+    library: Library, episodes: Iterable[Episode], now: float, stale_after: float = STALE_SECONDS
+) -> LastSession | None:
     """Of the newest session in `episodes`, unless it is stale or changed nothing in the project."""
     own = [episode for episode in episodes if not (episode.delegated or episode.automated)]
     latest = [episode for episode in own if episode.trajectory == own[0].trajectory][:_MOST_EPISODES]
@@ -54,7 +65,7 @@ def last_session(library: Library, episodes: Iterable[Episode], now: float) -> L
         start = max(len(steps) - _MOST_STEPS, 0)
         placed = [_PlacedStep(episode, number, step) for number, step in enumerate(steps[start:], start + 1)]
         ending += [each for each in reversed(placed) if (each.step.time or 0) < now and not each.step.rewound]
-        if not ending or now - (ending[0].step.time or episode.time or 0) > STALE_SECONDS:
+        if not ending or now - (ending[0].step.time or episode.time or 0) > stale_after:
             return None
         if edits := [each for each in ending if _edited(each.step)]:
             first = library.episodes(episode.trajectory, limit=1)[0]
@@ -65,25 +76,23 @@ def last_session(library: Library, episodes: Iterable[Episode], now: float) -> L
 def _told(
     opening: _PlacedStep, ending: Sequence[_PlacedStep], edits: Sequence[_PlacedStep], now: float
 ) -> LastSession | None:
-    shown, finished, state = _state(ending[: ending.index(edits[0]) + 1], now)
+    shown, unfinished, state = _state(ending[: ending.index(edits[0]) + 1], now)
     subject, to_do = _subject(opening.episode.task), _to_do(ending)
+    unfinished = unfinished or ("to do" if to_do else "")
+    told = (f"After its last edit: {state}.", *(remark.text for remark in to_do))
     if state == _COMMITTED:
         if not to_do and re.fullmatch(r"/\S+", opening.episode.task.strip()):
             return None  # the name of a slash command does not say what was done
-        return LastSession([opening.says(f"{subject}: finished and {state}."), *to_do], not to_do)
+        return LastSession([opening.says(f"{subject}: finished and {state}."), *to_do], unfinished, told)
     files = list(dict.fromkeys(file for each in edits for file in _edited(each.step)))
     names = code(files[0], 30) + (f" and {len(files) - 1} more" if files[1:] else "")
     lately = _subject(edits[0].episode.task)
     work = f"Edited {names}" if lately == subject else f"Then, for {lately}, edited {names}"
-    return LastSession(
-        [opening.says(subject), shown.says(f"{work}; {state}."), *to_do], finished and not to_do
-    )
+    return LastSession([opening.says(subject), shown.says(f"{work}; {state}."), *to_do], unfinished, told)
 
 
 def _subject(task: str) -> str:
-    """A request that comes with a document, such as a plan, is named by that document's title."""
-    titles = (line[2:] for line in task.split("\n", 4)[:4] if line.startswith("# "))
-    return spoken(_without_addresses(next(titles, task)), 28)
+    return spoken(_without_addresses(headline(task)), 28)
 
 
 def _edited(step: Step) -> list[str]:
@@ -91,33 +100,34 @@ def _edited(step: Step) -> list[str]:
     return [file for file in step.files if not is_outside(file)] if changed else []
 
 
-def _state(since_edit: Sequence[_PlacedStep], now: float) -> tuple[_PlacedStep, bool, str]:
-    """The step that shows how the work stood, whether it was finished, and that in words."""
+def _state(since_edit: Sequence[_PlacedStep], now: float) -> tuple[_PlacedStep, Unfinished, str]:
+    """The step that shows how the work stood, why it is unfinished, and that in words."""
     latest = {proof.name: (each, proof) for each in reversed(since_edit) for proof in proofs(each.step)}
     for each, proof in latest.values():
         if not proof.is_check and proof.passed:
-            return each, True, _COMMITTED
+            return each, "", _COMMITTED
     for each, proof in latest.values():
         if proof.is_check and not proof.passed:
-            return each, False, f"unfinished: {code(proof.name, 12)} was failing"
+            return each, "failing", f"unfinished: {code(proof.name, 12)} was failing"
     last = next(each for each in since_edit if each.step.kind in ("tool", "reply", "interruption"))
     if (
         any(map(commits, simple_commands(last.step.text)))
         and last.step.action == "run"
         and not last.step.output
     ):
-        return last, True, "its log ends as it commits"
+        return last, "", "its log ends as it commits"
     # After another prompt, what was cut short was not the edit.
     if last.step.kind != "reply" and not any(each.step.kind == "prompt" for each in since_edit):
         if last.step.kind == "interruption" or last.step.rejected:
-            return last, False, "the user stopped it"
-        is_recent = now - (last.step.time or 0) < _RUNNING_SECONDS
-        return last, False, "it may still be running" if is_recent else "its log ends mid-task"
+            return last, "stopped", "the user stopped it"
+        if now - (last.step.time or 0) < _RUNNING_SECONDS:
+            return last, "running", "it may still be running"
+        return last, "cut short", "its log ends mid-task"
     for each, proof in latest.values():
         if proof.is_check:
-            return each, True, "checks passed, no commit seen"
+            return each, "", "checks passed, no commit seen"
     unchecked = changes_code(since_edit[-1].step)
-    return since_edit[-1], True, "no check or commit seen" if unchecked else "no commit seen"
+    return since_edit[-1], "", "no check or commit seen" if unchecked else "no commit seen"
 
 
 def _to_do(ending: Sequence[_PlacedStep]) -> list[Remark]:

@@ -10,11 +10,12 @@ from memtui.trajectories.readers.codex import CodexReader
 from memtui.trajectories.readers.generic import GenericReader
 from memtui.trajectories.readers.openclaw import OpenClawDatabase, OpenClawReader
 from memtui.trajectories.readers.records import head_records
+from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.readers.sources import SessionSource
 from memtui.trajectories.types import Agent
 from memtui.trajectories.versions import VERSIONS
 
-__all__ = ["SOURCES", "VERSIONS", "LogHeader", "ParsedLog", "detect", "identify", "read"]
+__all__ = ["SOURCES", "VERSIONS", "LogHeader", "ParsedLog", "detect", "identify", "read", "resume_of"]
 
 
 _READERS: dict[Agent, type[LogReader]] = {
@@ -36,6 +37,11 @@ def detect(head: bytes) -> Agent | None:
 def identify(agent: Agent, head_lines: Iterable[bytes], name: str = "") -> LogHeader:
     """The log's session, folder and parent, read from as few lines as possible."""
     return _READERS[agent](name).identify(head_lines)
+
+
+def resume_of(agent: Agent) -> Resume | None:
+    """How the agent reopens a session, if it can."""
+    return _READERS[agent].resume
 
 
 def read(

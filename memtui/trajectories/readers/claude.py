@@ -11,6 +11,7 @@ from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, P
 from memtui.trajectories.readers.branches import START, Branches
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of, without_payload
 from memtui.trajectories.readers.records import Record, as_json, mapping, string
+from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.readers.tools import hunks_diff
 from memtui.trajectories.shell import STILL_RUNNING
 from memtui.trajectories.speakers import Entry, human_words, is_scripted
@@ -36,6 +37,14 @@ _ANSWERED = re.compile(r'"([^"\n]{1,500})"="(.{0,4000}?)"(?=, "|\.| user notes|$
 
 class ClaudeReader(LogReader):
     agent = "claude-code"
+    resume = Resume(
+        client="Claude Code",
+        command=("claude", "--resume", "{session}"),
+        home=lambda locations: locations.claude,
+        log="projects/{slug}/{session}.jsonl",
+        found=("projects/*/{session}.jsonl",),
+        beside=("tool-results",),
+    )
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)

@@ -10,6 +10,7 @@ from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, P
 from memtui.trajectories.readers.code_mode import CodeMode
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of
 from memtui.trajectories.readers.records import Record, embedded, mapping, string
+from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.shell import STILL_RUNNING
 from memtui.trajectories.speakers import without_editor_state
 from memtui.trajectories.tags import inside
@@ -36,6 +37,13 @@ _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 class CodexReader(LogReader):
     agent = "codex"
+    resume = Resume(
+        client="Codex",
+        command=("codex", "resume", "{session}"),
+        home=lambda locations: locations.codex,
+        log="sessions/{time:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{session}.jsonl",
+        found=("sessions/*/*/*/rollout-*-{session}.jsonl*", "archived_sessions/rollout-*-{session}.jsonl*"),
+    )
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)

@@ -12,16 +12,20 @@ from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
 from memtui.notes.plan import Change
 from memtui.notes.types import Finding, Note
-from memtui.text.dates import local_minute
+from memtui.notes.usage import ORDERS, Usage, ordered
+from memtui.text.dates import local_day, local_minute
 from memtui.text.sanitize import counted
 
 
-@command("notes", "memtui notes", "memtui notes deploy-rules", "memtui --dir ~/wiki notes --json")
+@command("notes", "memtui notes --sort use", "memtui notes deploy-rules", "memtui --dir ~/wiki notes --json")
 @click.argument("name", required=False)
 @click.option("--others", is_flag=True, help="List rules, daily logs and other files that are not notes.")
 @click.option("--versions", is_flag=True, help="Print how NAME changed over time, newest first.")
+@click.option(
+    "--sort", type=click.Choice(list(ORDERS)), default="name", help="Largest, oldest or longest unused first."
+)
 @json_option
-def notes(name: str | None, others: bool, versions: bool, as_json: bool) -> None:
+def notes(name: str | None, others: bool, versions: bool, sort: str, as_json: bool) -> None:
     """List the notes, or print the note or file called NAME."""
     if versions and name is None:
         raise click.UsageError("--versions needs the NAME of a note.")
@@ -32,7 +36,7 @@ def notes(name: str | None, others: bool, versions: bool, as_json: bool) -> None
     elif others:
         _list_others(memory, as_json)
     else:
-        _list_notes(memory, as_json)
+        _list_notes(memory, sort, as_json)
 
 
 @command("lint", "memtui lint", "memtui lint --fix", "memtui --all lint --json")
@@ -57,25 +61,34 @@ def lint(ctx: click.Context, fix: bool, suggested: bool, as_json: bool) -> None:
     ctx.exit(1 if found else 0)
 
 
-def _list_notes(memory: Memory, as_json: bool) -> None:
-    listed = [(each, note) for each in memory.each() for note in each.notes.list()]
+def _list_notes(memory: Memory, order: str, as_json: bool) -> None:
+    listed: list[tuple[Memory, Note, Usage]] = []
     for each in memory.each():
+        usage = each.notes.usage()
+        listed += [(each, n, usage.get(n.id, Usage())) for n in ordered(each.notes.list(), usage, order)]
         for problem in each.notes.problems():
             warn(str(problem._replace(file=place(memory, each, problem.file))))
     if as_json:
-        say_json([_as_json(each, note) for each, note in listed])
+        say_json(
+            [{**_as_json(each, n), "last_read": use.read, "last_given": use.given} for each, n, use in listed]
+        )
     elif not listed:
         tell("No notes in any project." if memory.everything else f"No notes in {memory.project.memory_dir}.")
     else:
         rows = [
-            (place(memory, each, note.id), _kind(note), note.description or note.name)
-            for each, note in listed
+            (place(memory, each, note.id), _kind(note), *_weight(note, use), note.description or note.name)
+            for each, note, use in listed
         ]
-        say_table(("NOTE", "TYPE", "DESCRIPTION"), rows)
+        say_table(("NOTE", "TYPE", "BYTES", "CHANGED", "USED", "DESCRIPTION"), rows)
         index = memory.notes.index()
         if index.exists and not memory.everything:
             cut = f"; cut at line {index.budget.cut}" if index.budget.cut else ""
             tell(f"{counted(len(listed), 'note')}. {index.file}: {index.budget}{cut}.")
+
+
+def _weight(note: Note, usage: Usage) -> tuple[object, ...]:
+    used = "always" if usage.loaded else local_day(usage.last) if usage.last else "-"
+    return note.size, local_day(note.modified), used
 
 
 def _list_others(memory: Memory, as_json: bool) -> None:

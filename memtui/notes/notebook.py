@@ -20,6 +20,7 @@ from memtui.notes.review import Backlog, Revision
 from memtui.notes.split import Part
 from memtui.notes.tracking import Version
 from memtui.notes.types import Document, Finding, Index, Note, Similar
+from memtui.notes.usage import Usage, usage_of
 from memtui.store.scope import Scope
 
 List = builtins.list
@@ -49,6 +50,10 @@ class Notebook:
     def get(self, id: str) -> Note:
         """A note by its id, its path, its name or its file stem."""
         return self._folder().get(id)
+
+    def usage(self) -> dict[str, Usage]:
+        """When an agent last read or was given each note, by its id."""
+        return usage_of(self._scope, self.list(), self.index().budget)
 
     def index(self) -> Index:
         return self._folder().index

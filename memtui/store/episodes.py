@@ -41,6 +41,7 @@ class StoredEpisode(NamedTuple):
     automated: bool = False
     title: str = ""
     seconds: int = 0
+    notes_read: str = ""
 
 
 class EpisodeRow(NamedTuple):

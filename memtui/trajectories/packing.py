@@ -17,6 +17,7 @@ from memtui.text.secrets import redact, redact_and_cut
 from memtui.text.tokens import count_tokens
 from memtui.trajectories.episodes import RawEpisode
 from memtui.trajectories.fixes import failures_in
+from memtui.trajectories.note_reads import notes_read
 from memtui.trajectories.titles import episode_title
 from memtui.trajectories.types import ANSWER, Step
 
@@ -71,6 +72,7 @@ def pack(episode: RawEpisode, fallback_time: float | None) -> StoredEpisode:
         automated=episode.automated,
         title=episode_title(task, safe),
         seconds=_working_seconds(steps),
+        notes_read="\n".join(_names(notes_read(safe))),
     )
     columns = orjson.dumps(formats.write(formats.EPISODE_DIGEST, stored))
     columns += b"".join(orjson.dumps(tuple(failure)) for failure in stored.failures)

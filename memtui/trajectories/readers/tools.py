@@ -38,6 +38,10 @@ class ToolCall(NamedTuple):
     escalated: bool = False
 
 
+def action_of(tool: str) -> Action:
+    return _ACTIONS.get(tool.lower(), "other")
+
+
 def describe(tool: str, arguments: Any, paths: Paths, folder: str) -> ToolCall:
     """`arguments` is an object, JSON in a string, or the bare text that a free-form tool takes."""
     name = tool.lower()
@@ -53,7 +57,7 @@ def describe(tool: str, arguments: Any, paths: Paths, folder: str) -> ToolCall:
         workdir = _first(fields, "workdir", "cwd", "working_directory")
         call = _shell(command, paths, joined(folder, workdir) if workdir else folder)
         return call._replace(escalated=True) if _leaves_sandbox(fields) else call
-    action = _ACTIONS.get(name, "other")
+    action = action_of(name)
     if action in ("read", "edit"):
         return _file_call(action, fields, paths, folder)
     if action == "search" and (sought := _first(fields, "pattern", "query", "url")):

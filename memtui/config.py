@@ -1,6 +1,7 @@
 """The folders that memtui uses, and the settings in `config.toml`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,6 +55,10 @@ class CuratorSettings(NamedTuple):
     budget: int = 500
     min_confidence: float = 0.5
 
+    @property
+    def uses_model(self) -> bool:
+        return self.default != "offline"
+
 
 class ModelSettings(NamedTuple):
     name: str = "claude-haiku-5-5"
@@ -62,6 +67,18 @@ class ModelSettings(NamedTuple):
     timeout: float = 30.0
     judge: bool = False
     dream: bool = False
+    provider: str = "anthropic"
+    url: str = ""
+    key_variable: str = ""
+
+
+# The defaults with each provider. Without a name, Codex picks its own model and a server lists what it has.
+PROVIDERS = {
+    "anthropic": ModelSettings(),
+    "claude-code": ModelSettings(provider="claude-code", name="haiku", timeout=120.0),
+    "codex": ModelSettings(provider="codex", name="", timeout=120.0),
+    "openai": ModelSettings(provider="openai", name="", timeout=120.0),
+}
 
 
 class DreamSettings(NamedTuple):
@@ -93,31 +110,48 @@ class Settings(NamedTuple):
     hook: HookSettings = HookSettings()
 
 
+CURATORS = ("offline", "model", "claude")  # `claude` is the older name of `model`
 _DEFAULTS = {
     f"{table}.{key}": value
     for table, section in Settings()._asdict().items()
     for key, value in section._asdict().items()
 }
-_CHOICES = {"curator.default": ("offline", "claude")}
+_CHOICES = {"curator.default": CURATORS, "model.provider": tuple(PROVIDERS)}
+_FORMS = {
+    "model.url": (
+        r"https?://(?:[\w.-]+|\[[\da-fA-F]*:[\da-fA-F:]+])(?::\d{1,5})?(?:/\S*)?",
+        "an address such as http://localhost:11434/v1",
+    ),
+    "model.key_variable": (r"[A-Za-z_]\w*", "the name of an environment variable"),
+}
 _SHARES = ("curator.min_confidence", "dream.min_score")
 _POSITIVE = ("curator.budget", "model.input_tokens", "model.timeout", "hook.deadline")
 
 
 def load_settings(file: Path) -> tuple[Settings, list[Problem]]:
     """The settings, and a problem for each unknown key. A wrong value is an error: guessing could do harm."""
-    sections = Settings()._asdict()
+    return settings_in(_read_toml(file), file)
+
+
+def settings_in(document: dict[str, Any], file: Path) -> tuple[Settings, list[Problem]]:
+    given: dict[str, dict[str, Any]] = {table: {} for table in Settings._fields}
     problems = []
-    for written, value in _flatten(_read_toml(file)):
-        name = written.strip().lower().replace("-", "_")
+    for written, value in _flatten(document):
+        name = plain_name(written)
         if name not in _DEFAULTS:
             problems.append(Problem(str(file), _unknown(written, name)))
             continue
         table, key = name.split(".")
         try:
-            sections[table] = sections[table]._replace(**{key: _checked(name, value)})
+            given[table][key] = _checked(name, value)
         except ValueError as wanted:
             raise BadInput(f"{file}: {written} must be {wanted}, not {value!r}") from None
-    return Settings(**sections), problems
+    defaults = Settings(model=PROVIDERS[given["model"].get("provider", "anthropic")])._asdict()
+    return Settings(**{table: defaults[table]._replace(**given[table]) for table in given}), problems
+
+
+def plain_name(written: str) -> str:
+    return written.strip().lower().replace("-", "_")
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
@@ -169,12 +203,19 @@ def _checked(name: str, value: object) -> object:
             raise ValueError("a list of strings")
         return tuple(item.strip() for item in items if item.strip())
     if isinstance(default, str):
-        if not isinstance(value, str):
-            raise ValueError("a string")
-        if name in _CHOICES and value.strip().lower() not in _CHOICES[name]:
-            raise ValueError(" or ".join(_CHOICES[name]))
-        return value.strip().lower() if name in _CHOICES else value.strip()
+        return _checked_text(name, value)
     return _checked_number(name, value, whole=isinstance(default, int))
+
+
+def _checked_text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("a string")
+    text = value.strip()
+    if name in _CHOICES and text.lower() not in _CHOICES[name]:
+        raise ValueError(" or ".join(_CHOICES[name]))
+    if text and name in _FORMS and not re.fullmatch(_FORMS[name][0], text):
+        raise ValueError(_FORMS[name][1])
+    return text.lower() if name in _CHOICES else text
 
 
 def _checked_number(name: str, value: object, *, whole: bool) -> float:

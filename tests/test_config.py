@@ -51,7 +51,7 @@ def test_an_unknown_key_is_reported_with_the_one_it_may_mean(load, text):
         ("curator.budget = 0", "more than 0"),
         ("curator.budget = 1.5", "a whole number"),
         ("dream.min_score = 80", "between 0 and 1"),
-        ('curator.default = "gpt"', "offline or claude"),
+        ('curator.default = "gpt"', "offline or model"),
         ("sync.exclude = [1]", "a list of strings"),
         ("[curator", "not valid TOML"),
         ("x = " + "[" * 5000, "not valid TOML"),

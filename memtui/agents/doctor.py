@@ -55,6 +55,7 @@ class ModelSpend(NamedTuple):
     used_for: list[str]
     tokens_today: int
     daily_tokens: int
+    provider: str
 
 
 class HealthReport(NamedTuple):
@@ -147,12 +148,16 @@ def _counts(memory: Memory) -> dict[str, int]:
 def _spend(memory: Memory) -> ModelSpend:
     model = memory.settings.model
     uses = {
-        "curator": memory.settings.curator.default == "claude",
+        "curator": memory.settings.curator.uses_model,
         "judge": model.judge,
         "dreams": model.dream,
     }
     return ModelSpend(
-        model.name, [use for use in uses if uses[use]], memory.model.spent_today(), model.daily_tokens
+        model.name,
+        [use for use in uses if uses[use]],
+        memory.model.spent_today(),
+        model.daily_tokens,
+        model.provider,
     )
 
 

@@ -17,7 +17,7 @@ from memtui.agents.hook import main as hook_main
 from memtui.agents.run import run as run_agent
 from memtui.cli.common import INTERRUPTED, command, json_option, open_memory, options
 from memtui.cli.output import file_size, say, say_json, tell
-from memtui.config import find_locations
+from memtui.config import CURATORS, find_locations
 from memtui.curator.types import CuratorName
 from memtui.errors import MemtuiError
 from memtui.memory import Memory
@@ -132,7 +132,9 @@ def mcp() -> None:
 @click.argument("agent", metavar="-- AGENT...", nargs=-1, required=True)
 @click.option("--check", metavar="CMD", help="A shell command that exits 0 if the task was done.")
 @click.option("--budget", type=click.IntRange(min=1), metavar="TOKENS", help="At most this many tokens.")
-@click.option("--curator", type=click.Choice(["offline", "claude"]), help="claude calls a model.")
+@click.option(
+    "--curator", type=click.Choice(CURATORS), help="model, or its older name claude, calls a model."
+)
 @json_option
 def run(
     task: str,
@@ -203,7 +205,8 @@ def _say_report(report: HealthReport) -> None:
     _section(
         "Model",
         [
-            (model.name, "on for " + ", ".join(model.used_for) if model.used_for else "off"),
+            ("provider", model.provider),
+            (model.name or "model", "on for " + ", ".join(model.used_for) if model.used_for else "off"),
             ("tokens today", f"{model.tokens_today:,} of {model.daily_tokens:,}"),
         ],
     )

@@ -8,6 +8,7 @@ import click
 
 from memtui.cli.common import command, json_option, open_memory
 from memtui.cli.output import say, say_json, tell, warn
+from memtui.config import CURATORS
 from memtui.curator.types import CuratorName, Payload
 from memtui.errors import BadInput
 from memtui.memory import Memory
@@ -24,7 +25,9 @@ from memtui.text.sanitize import counted, one_line
 )
 @click.argument("words", metavar="TASK", nargs=-1, required=True)
 @click.option("--budget", type=click.IntRange(min=1), metavar="TOKENS", help="At most this many tokens.")
-@click.option("--curator", type=click.Choice(["offline", "claude"]), help="claude calls a model.")
+@click.option(
+    "--curator", type=click.Choice(CURATORS), help="model, or its older name claude, calls a model."
+)
 @click.option(
     "--retriever",
     type=click.Choice(["blend", "paper"]),
@@ -32,7 +35,7 @@ from memtui.text.sanitize import counted, one_line
     help="paper is the baseline: BM25 over the task text of successes.",
 )
 @click.option("--preview", is_flag=True, help="Do not log the payload as handed over.")
-@click.option("--show-request", is_flag=True, help="Print what Claude would be sent, and send nothing.")
+@click.option("--show-request", is_flag=True, help="Print what a model would get, and send nothing.")
 @json_option
 def curate(
     words: tuple[str, ...],
@@ -66,13 +69,15 @@ def curate(
 
 
 def _show_request(memory: Memory, request: str, as_json: bool) -> None:
-    name = memory.settings.model.name
+    from memtui.llm.destination import described
+
+    model = memory.settings.model
     if as_json:
-        say_json({"model": name, "request": request})
+        say_json({"model": model.name, "provider": model.provider, "request": request})
     elif request:
         say(request)
     tell(
-        f"Nothing was sent; this would go to {name}."
+        f"Nothing was sent; this would go to {described(model)}."
         if request
         else "Nothing matches, so nothing would be sent."
     )

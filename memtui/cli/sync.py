@@ -60,7 +60,7 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
     if as_json:
         say_json({**report._asdict(), "judged": judged})
     elif report.files or report.changed or paths:
-        say(report.summary + (f" Claude judged {counted(judged, 'episode')}." if judged else ""))
+        say(report.summary + (f" The model judged {counted(judged, 'episode')}." if judged else ""))
     else:
         say("No logs found. Looked in " + ", ".join(map(str, memory.importer.looked_in()[1:])) + ".")
     # The rest was imported, but a script should notice that something it named was not.
@@ -75,7 +75,7 @@ def _judge(memory: Memory) -> int:
     try:
         return memory.curator.judge_unknown()
     except MemtuiError as error:
-        warn(f"Claude stopped judging outcomes: {error}")
+        warn(f"The model stopped judging outcomes: {error}")
         return 0
 
 

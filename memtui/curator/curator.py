@@ -1,4 +1,4 @@
-"""The curator: retrieve for a task, then write the payload offline or with Claude.
+"""The curator: retrieve for a task, then write the payload offline or with a model.
 
 The model's client is imported on first use, since the hook never needs it.
 """
@@ -8,8 +8,9 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from memtui.config import CURATORS
 from memtui.curator import layout, selection
 from memtui.curator.handovers import Handovers
 from memtui.curator.inputs import CuratorInput, Focus, Material
@@ -28,7 +29,7 @@ from memtui.trajectories.library import Library
 from memtui.trajectories.types import PAYLOAD_MARK
 
 if TYPE_CHECKING:
-    from memtui.curator.claude import Request
+    from memtui.curator.model import Request
     from memtui.llm.client import Model
 
 LONGEST_TASK = 6_000
@@ -68,13 +69,13 @@ class Curator:
     ) -> Payload:
         """The payload for `task`, which is not logged as handed over.
 
-        Claude is asked only if `curator`, or without it the config, says so. `on_text` then gets each new
+        A model is asked only if `curator`, or without it the config, says so. `on_text` then gets each new
         piece of its reply, before any check; if the reply cannot be used, the payload is the offline one.
         With `only_confident`, a weak match counts as none.
         """
-        curator = curator or ("claude" if self._scope.settings.curator.default == "claude" else "offline")
-        if curator not in ("offline", "claude"):
-            raise BadInput(f"the curator must be offline or claude, not {curator!r}")
+        curator = curator or cast(CuratorName, self._scope.settings.curator.default)
+        if curator not in CURATORS:
+            raise BadInput(f"the curator must be offline or model, not {curator!r}")
         task = _shortened(task)
         found = self._retriever.retrieve(
             task, method=retriever, pin=tuple(pin), drop=drop, not_session=not_session, before=before
@@ -83,9 +84,9 @@ class Curator:
         payload = _offline(given)
         if only_confident and not payload.confident:
             return _without_sources(given, layout.NO_MATCH, _NOTHING)
-        return (
-            self._with_claude(given, payload, on_text) if curator == "claude" and payload.sources else payload
-        )
+        if curator == "offline" or not payload.sources:
+            return payload
+        return self._with_model(curator, given, payload, on_text)
 
     def for_prompt(
         self, prompt: str, session: str, given: Sequence[Logged], now: float | None = None
@@ -118,7 +119,7 @@ class Curator:
         not_session: str = "",
         before: float | None = None,
     ) -> str:
-        """Exactly what `curate` would send to Claude; nothing if it would not ask. This sends nothing."""
+        """Exactly what `curate` would send to the model; nothing if it would not ask. This sends nothing."""
         from memtui.llm.client import as_sent
 
         task = _shortened(task)
@@ -132,7 +133,7 @@ class Curator:
         return as_sent(request.system, request.prompt)
 
     def judge_unknown(self, limit: int = 20) -> int:
-        """If `model.judge` is on, ask Claude about the newest unknown outcomes. Returns how many it decided.
+        """If `model.judge` is on, ask about the newest unknown outcomes. Returns how many were decided.
 
         A ModelError means that the model is out of reach or the cap is spent; earlier verdicts are kept.
         """
@@ -143,16 +144,16 @@ class Curator:
         return judge_unknown(self._scope, self._library, self._model(), limit)
 
     def _request(self, given: CuratorInput) -> Request:
-        from memtui.curator.claude import build_request
+        from memtui.curator.model import build_request
 
         return build_request(
             given, self._scope.settings.model.input_tokens, self._handovers.best_rated(EXAMPLES)
         )
 
-    def _with_claude(
-        self, given: CuratorInput, offline: Payload, on_text: Callable[[str], None] | None
+    def _with_model(
+        self, name: CuratorName, given: CuratorInput, offline: Payload, on_text: Callable[[str], None] | None
     ) -> Payload:
-        from memtui.curator import claude
+        from memtui.curator.model import check_reply, lay_out
         from memtui.llm.client import ModelError
 
         spent = 0
@@ -165,21 +166,23 @@ class Curator:
                 max_tokens=request.max_tokens,
                 trajectories=request.trajectories,
                 on_text=on_text,
-                accept=lambda text: claude.check_reply(text, request.shown).usable,
+                accept=lambda text: check_reply(text, request.shown).usable,
             )
             spent = answer.tokens
-            checked = claude.check_reply(answer.text, request.shown)
-            lines, used = claude.lay_out(checked.claims, given)
+            checked = check_reply(answer.text, request.shown)
+            lines, used = lay_out(checked.claims, given)
         except ModelError as error:
-            notice = f"Claude was not used: {error}. This is the offline payload. {offline.notice}"
+            notice = f"The model was not used: {error}. This is the offline payload. {offline.notice}"
             return offline._replace(notice=notice.strip(), model_tokens=spent + error.tokens)
         if not lines:
-            payload = _without_sources(given, layout.NO_MATCH, "Claude found nothing in memory that helps.")
+            payload = _without_sources(
+                given, layout.NO_MATCH, "The model found nothing in memory that helps."
+            )
         else:
             dropped = f"Left out {counted(checked.unsupported, 'line')} with no true citation."
             notice = " ".join([dropped] * bool(checked.unsupported) + [WEAK] * (not given.confident))
             payload = _payload(given, lines, used, notice)
-        return payload._replace(curator="claude", model_tokens=spent)
+        return payload._replace(curator=name, model_tokens=spent)
 
     def open(
         self, task: str, found: Retrieval, budget: int | None = None, weights: Weights | None = None

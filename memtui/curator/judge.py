@@ -1,14 +1,16 @@
-"""The Claude judge, for episodes whose outcome the rules could not tell."""
+"""The model judge, for episodes whose outcome the rules could not tell."""
 
 from __future__ import annotations
 
 import re
 import time
 from collections.abc import Sequence
+from functools import partial
 
-from memtui.curator.claude import LEAST_ROOM, RankedStep, fit_steps
 from memtui.curator.layout import inline
-from memtui.llm.client import BadReply, Model, ModelError
+from memtui.curator.model import LEAST_ROOM, RankedStep, fit_steps
+from memtui.llm.client import THINKING, BadReply, Model, ModelError, Unfinished
+from memtui.llm.exchange import BROKE_OFF, CUT_OFF
 from memtui.store.scope import Scope
 from memtui.text.sanitize import one_line
 from memtui.text.tokens import count_tokens
@@ -27,6 +29,9 @@ _MOST_INPUT_TOKENS = 3_000
 _REPLY_TOKENS = 100
 _BAD_REPLIES_IN_A_ROW = 3
 _VERDICT = r"(?i)\A\W*+(?:verdict\W+)?(success|failure|unknown)[*`]*\s*[:–—-][\s*]*(\w.*)"
+_NO_VERDICT = "no verdict: "
+# Earlier versions stored these as the model's verdict, although it never got to give one.
+_NEVER_GIVEN = [Outcome("unknown", _NO_VERDICT + why, "claude") for why in (CUT_OFF, BROKE_OFF)]
 _RESULTS: dict[str, Result] = {"success": "success", "failure": "failure", "unknown": "unknown"}
 
 
@@ -35,12 +40,8 @@ def judge_unknown(scope: Scope, library: Library, model: Model, limit: int) -> i
     for episode in library.episodes():
         if asked >= limit:
             break
-        if (
-            episode.outcome[::2] != ("unknown", "judge")
-            or episode.delegated
-            or episode.automated
-            or episode.steps < 2
-        ):
+        is_open = episode.outcome[::2] == ("unknown", "judge") or episode.outcome in _NEVER_GIVEN
+        if not is_open or episode.delegated or episode.automated or episode.steps < 2:
             continue
         steps = library.kept_steps(episode)
         if not steps or 0 <= time.time() - max(step.time or 0 for step in steps) < QUIET_SECONDS:
@@ -52,7 +53,9 @@ def judge_unknown(scope: Scope, library: Library, model: Model, limit: int) -> i
             bad_in_a_row += 1
             if bad_in_a_row == _BAD_REPLIES_IN_A_ROW:
                 raise
-            outcome = Outcome("unknown", f"no verdict: {error}")
+            if isinstance(error, Unfinished):
+                continue  # the next sync asks again
+            outcome = Outcome("unknown", f"{_NO_VERDICT}{error}")
         # An unknown is recorded too, or every sync would pay to ask again.
         library.mark(episode.id, outcome.result, outcome.reason, by="claude", project=episode.project)
         decided += outcome.result != "unknown"
@@ -66,7 +69,8 @@ def _ask(scope: Scope, model: Model, episode: Episode, steps: Sequence[Step]) ->
     if room < LEAST_ROOM:
         raise ModelError(f"model.input_tokens = {budget} leaves no room for the episode")
     entries = [RankedStep(f"{n}.", step, _priority(step, n / len(steps))) for n, step in enumerate(steps, 1)]
-    answer = model.ask(
+    ask = partial(
+        model.ask,
         "judge",
         SYSTEM,
         opening + "".join(f"{line}\n" for line in fit_steps(entries, room).values()) + "</past>",
@@ -74,6 +78,10 @@ def _ask(scope: Scope, model: Model, episode: Episode, steps: Sequence[Step]) ->
         trajectories=[episode.trajectory],
         accept=lambda text: bool(re.match(_VERDICT, text)),
     )
+    try:
+        answer = ask()
+    except Unfinished:
+        answer = ask(thinking=THINKING * 3)
     result, reason = re.findall(_VERDICT, answer.text)[0]
     return Outcome(_RESULTS[result.lower()], one_line(reason, 200))
 

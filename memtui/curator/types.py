@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from memtui.retrieval.types import Source
 
-CuratorName = Literal["offline", "claude"]
+CuratorName = Literal["offline", "model", "claude"]  # `claude` is the older name of `model`
 
 
 class Citation(NamedTuple):
@@ -29,7 +29,7 @@ class Payload(NamedTuple):
     lines: tuple[PayloadLine, ...]  # `text`, line by line
     confidence: float
     confident: bool
-    notice: str = ""  # for the human: no match, a weak match, or why Claude was not used
+    notice: str = ""  # for the human: no match, a weak match, or why the model was not used
     model_tokens: int = 0  # spent on writing it
 
 

@@ -130,7 +130,7 @@ def describe(entry: DiaryEntry) -> str:
     if entry.auto_approved:
         lines.append(f"  approved unattended: {entry.auto_approved:,}")
     if entry.model_tokens:
-        lines.append(f"  Claude: {counted(entry.model_tokens, 'token')}")
+        lines.append(f"  Model: {counted(entry.model_tokens, 'token')}")
     for title, themes in (("Survivors", entry.survivors), ("Near misses", entry.near_misses)):
         lines += [title] if themes else []
         lines += [f"  {one.id}  {one.action}  {one.score:.2f}  {one.text} ({one.reason})" for one in themes]

@@ -201,7 +201,7 @@ class DiaryEntry(NamedTuple):
     survivors: tuple[DiaryTheme, ...] = ()
     near_misses: tuple[DiaryTheme, ...] = ()
     auto_approved: int = 0
-    notices: tuple[str, ...] = ()  # unreadable files, or why Claude was not used
+    notices: tuple[str, ...] = ()  # unreadable files, or why the model was not used
     model_tokens: int = 0
 
     @property

@@ -28,11 +28,16 @@ class Part(NamedTuple):
     task: str
     calls: list[Call]
     answer: str
+    needs_tools: bool = True  # otherwise it also answers a request that offers none
+    delay: float = 0  # seconds before each reply
+    status: int = 200
 
 
 class Request(NamedTuple):
     task: str  # of the part that answered; empty for a request that a client makes for its own ends
     text: str  # every string in the request's JSON
+    body: dict
+    credential: str
 
 
 class _Actor:
@@ -43,9 +48,10 @@ class _Actor:
         self._tries = 0
         self.answered = threading.Event()
 
-    def is_asked(self, text: str) -> bool:
+    def is_asked(self, text: str, has_tools: bool) -> bool:
         """A conversation is known by its task, and later by the id of its first call."""
-        return (self.ids[0] if self.ids else self.part.task) in text
+        known = (self.ids[0] if self.ids else self.part.task) in text
+        return known and (has_tools or not self.part.needs_tools)
 
     def act(self, text: str, id: str) -> Call | str:
         if self._tries:
@@ -71,13 +77,18 @@ class ScriptedModel(ThreadingHTTPServer):
         self._actors = [_Actor(part) for part in parts]
         self._lock = threading.Lock()
 
-    def reply_to(self, body: dict, id: str) -> Call | str:
+    def reply_to(self, body: dict, id: str, credential: str) -> Call | str | int:
+        """A call, an answer, or the status of an error."""
         text = "\n".join(_strings(body))
         has_tools = body.get("tools") or "additional_tools" in text
         with self._lock:
-            actor = next((actor for actor in self._actors if has_tools and actor.is_asked(text)), None)
-            self.requests.append(Request(actor.part.task if actor else "", text))
+            actor = next((actor for actor in self._actors if actor.is_asked(text, has_tools)), None)
+            self.requests.append(Request(actor.part.task if actor else "", text, body, credential))
             reply = actor.act(text, id) if actor else "OK"
+        if actor:
+            time.sleep(actor.part.delay)
+            if actor.part.status != 200:
+                return actor.part.status
         if actor and actor.answered.is_set():
             # A client may end, and take its subagents with it, as soon as it has its answer.
             for helper in self._actors[self._actors.index(actor) + 1 :]:
@@ -148,7 +159,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         body, id = json.loads(data), uuid.uuid4().hex[:16]
-        reply = self.server.reply_to(body, id)
+        reply = self.server.reply_to(
+            body, id, self.headers["x-api-key"] or self.headers["authorization"] or ""
+        )
+        if isinstance(reply, int):
+            self.send_error(reply)
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()

@@ -198,5 +198,5 @@ def test_the_offline_path_imports_nothing_heavy(memory):
         "rapidfuzz",
         "hashlib",
         "dateutil",
-        "memtui.curator.claude",
+        "memtui.curator.model",
     }.isdisjoint(loaded.split())

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from memtui.curator.claude import check_reply
 from memtui.curator.extract.prose import excerpt, passages, with_lists_joined
 from memtui.curator.inputs import Focus
 from memtui.curator.layout import code, inline, printed, spoken
+from memtui.curator.model import check_reply
 from memtui.language.statements import is_pleasantry
 from memtui.text.sentences import sentences
 from memtui.text.tokens import count_tokens

@@ -1,4 +1,4 @@
-"""The Claude curator: build the request, check the reply's citations, and lay it out as a payload."""
+"""The model curator: build the request, check the reply's citations, and lay it out as a payload."""
 
 from __future__ import annotations
 

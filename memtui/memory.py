@@ -380,11 +380,17 @@ class Memory:
     def learning(self) -> Learning:
         from memtui.curator.evaluation import Learning
         from memtui.curator.train import ProjectCurator
+        from memtui.trajectories.snapshot import FixedScope, Snapshot
 
         def parts(one: Memory) -> ProjectCurator:
             return ProjectCurator(one.corpus, one.retriever, one.curator, one.handovers)
 
-        return Learning(parts(self.here), lambda: [parts(one) for one in self.each()])
+        def snapshot(one: Memory) -> Memory:
+            made = one._over(FixedScope(*one.scope))
+            made.trajectories = Snapshot(made.scope)
+            return made
+
+        return Learning(parts(self.here), lambda: [parts(snapshot(one)) for one in self.each()])
 
 
 def _working_dir(cwd: PathLike | None) -> Path:

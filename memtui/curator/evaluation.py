@@ -10,9 +10,9 @@ from memtui.curator.train import Example, ProjectCurator, fit, of_handover, of_r
 from memtui.errors import MemtuiError
 from memtui.retrieval import weights as stored
 from memtui.retrieval.candidates import episode_source, gather, latest
+from memtui.retrieval.paper import PaperRanker
 from memtui.retrieval.rank import choose
 from memtui.retrieval.replay import ReplayedTask, Used, position, replayed_tasks
-from memtui.retrieval.retriever import by_paper
 from memtui.retrieval.types import Retrieval
 from memtui.retrieval.weights import DEFAULT_WEIGHTS, Trained, Weights, for_display
 from memtui.text.sanitize import counted
@@ -25,7 +25,7 @@ TASKS_REPLAYED = 300
 TASKS_NEEDED = 30
 _HELD_OUT = 1 / 3
 _CLEAR_WIN = 0.02
-# rank-bm25 is built anew for every task, so in a long history the baseline sees only this many episodes.
+# In a long history the baseline sees only this many episodes.
 _PAPER_SEES = 2_000
 _SOURCES = 3
 
@@ -82,14 +82,15 @@ class Learning:
             for replayed in replayed_tasks(project.corpus, limit)
         ]
         results: dict[str, list[_PayloadResult]] = {method: [] for method in METHODS}
-        with_trained = 0
+        with_trained, paper = 0, PaperRanker()
         for done, (project, replayed) in enumerate(tasks, 1):
             trained = stored.trained(project.corpus.scope)
             # Weights that were fitted to this task, or to later ones, have seen its future.
             weights = DEFAULT_WEIGHTS
             if trained and position(replayed.moment) > trained.fitted_until:
                 weights, with_trained = trained.weights, with_trained + 1
-            for method, retrieval in zip(METHODS, _retrievals(project, replayed, weights), strict=True):
+            retrievals = _retrievals(project, replayed, weights, paper)
+            for method, retrieval in zip(METHODS, retrievals, strict=True):
                 results[method].append(_result(project, replayed, retrieval, weights))
             if progress:
                 progress(done, len(tasks))
@@ -147,7 +148,9 @@ class Learning:
             raise MemtuiError(str(problem))
 
 
-def _retrievals(project: ProjectCurator, replayed: ReplayedTask, weights: Weights) -> list[Retrieval]:
+def _retrievals(
+    project: ProjectCurator, replayed: ReplayedTask, weights: Weights, paper: PaperRanker
+) -> list[Retrieval]:
     """One for each of `METHODS`."""
     task, retriever = replayed.episode.task, project.retriever
     pool, past = (
@@ -156,7 +159,7 @@ def _retrievals(project: ProjectCurator, replayed: ReplayedTask, weights: Weight
     )
     return [
         retriever.of_chosen(pool, choose(pool.candidates, weights, _SOURCES), weights),
-        retriever.of_sources(pool, by_paper(task, past, _SOURCES)),
+        retriever.of_sources(pool, paper.best(task, past, _SOURCES)),
         retriever.of_sources(pool, [episode_source(episode) for episode in past[:_SOURCES]]),
     ]
 

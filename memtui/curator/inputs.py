@@ -12,7 +12,7 @@ from memtui.curator.types import Citation
 from memtui.retrieval.types import Match, Retrieval, Source
 from memtui.retrieval.weights import Weights
 from memtui.text.similarity import idf
-from memtui.text.terms import terms
+from memtui.text.terms import term_set, terms
 from memtui.trajectories.types import Step
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Focus:
 
     def hits(self, text: str) -> frozenset[str]:
         """The task's terms in `text`."""
-        return self._weighted.intersection(terms(text))
+        return self._weighted & term_set(text)
 
     def share(self, hits: Iterable[str]) -> float:
         """These terms' share of the task's weight, from 0 to 1."""

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from memtui.curator.inputs import GONE, CuratorInput, Material, is_gone
 from memtui.curator.types import PayloadLine
@@ -91,7 +92,12 @@ def day_of(time: float | None) -> str:
 
 def cost(lines: Iterable[PayloadLine]) -> int:
     """Never less than the tokens of the joined text, since no piece of it gets dearer by being joined."""
-    return sum(count_tokens(line.text + "\n") for line in lines)
+    return sum(_line_cost(line.text) for line in lines)
+
+
+@lru_cache(maxsize=64)
+def _line_cost(text: str) -> int:
+    return count_tokens(text + "\n")
 
 
 # A citation, the opening mark, and the tags that agents wrap their own instructions in.
@@ -111,6 +117,7 @@ def defused(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=4_096)
 def inline(text: str, tokens: int) -> str:
     """Stored text on one line, within `tokens`."""
     flat = one_line(text, max(tokens, 1) * _CHARACTERS_PER_TOKEN).replace("«", "‹").replace("»", "›")

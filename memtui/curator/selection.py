@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from memtui.curator import layout
@@ -142,12 +143,13 @@ def _has_a_place(choice: Choice, chosen: Sequence[Choice]) -> bool:
 def _repeats(extract: Extract, chosen: Sequence[Choice]) -> bool:
     if extract.points:
         return {point for other in chosen for point in other.extract.points}.issuperset(extract.points)
-    words = _words(extract)
-    return any(len(words & _words(other.extract)) > _SAME_WORDS * len(words) for other in chosen)
+    words = _words(extract.text)
+    return any(len(words & _words(other.extract.text)) > _SAME_WORDS * len(words) for other in chosen)
 
 
-def _words(extract: Extract) -> set[str]:
-    return set(re.findall(r"\w+", extract.text.lower()))
+@lru_cache(maxsize=64)
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def is_estimated(selection: Selection) -> bool:

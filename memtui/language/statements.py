@@ -6,6 +6,7 @@ The hook imports this, so each pattern is compiled on first use, through the cac
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from memtui.language.vocabulary import PLEASANTRIES
 
@@ -54,6 +55,7 @@ def is_passing_status(sentence: str) -> bool:
     return bool(re.match(_STATUS, sentence))
 
 
+@lru_cache(maxsize=8_192)
 def gives_cause(text: str) -> bool:
     lowered = text.lower()
     return any(sign in lowered for sign in _CAUSES)

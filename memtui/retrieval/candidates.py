@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui.retrieval import notes
@@ -17,7 +18,6 @@ from memtui.text.dates import local_day
 from memtui.text.sanitize import one_line
 from memtui.text.similarity import bm25_idf
 from memtui.text.terms import terms
-from memtui.trajectories.rows import episode_from
 from memtui.trajectories.types import Episode
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ _OPENING = 4
 _SHORT_TASK = 8
 _COMPARED = 300
 _TITLE = 200
+_REMEMBERED = 1_024  # episodes, which a replay meets again and again
 _HALF_LIFE = 3 * 86_400
 _OUTCOMES = {"success": 1.0, "unknown": 0.0, "failure": -1.0}
 
@@ -98,9 +99,11 @@ def gather(corpus: Corpus, task: str, moment: Moment, skipped: int = 0) -> Pool:
     )
 
     def from_index(reader: IndexReader) -> Pool:
-        frequencies = {term: count + reader.frequency(term) for term, count in pool.frequencies.items()}
+        frequencies = {
+            t: pool.frequencies[t] + n for t, n in reader.frequencies(list(pool.frequencies)).items()
+        }
         counted = pool._replace(frequencies=frequencies, size=pool.size + reader.size)
-        last = _read(corpus, reader.latest(_LATEST))
+        last = corpus.library.numbered(reader.latest(_LATEST))
         candidates = _episodes(corpus, reader, counted, last, skipped)
         return counted._replace(
             candidates=candidates, latest=[episode_candidate(*item, {}) for item in last.items()]
@@ -123,7 +126,7 @@ def gather(corpus: Corpus, task: str, moment: Moment, skipped: int = 0) -> Pool:
 def latest(corpus: Corpus, moment: Moment, limit: int | None = None) -> list[Episode]:
     """The episodes that could be retrieved at that moment, the last to end first."""
     numbers = corpus.search_index.read(lambda r: r.latest(limit or r.size), **moment._asdict())
-    return list(_read(corpus, numbers or ()).values())
+    return list(corpus.library.numbered(numbers or ()).values())
 
 
 def page_candidate(source: Source, page: Excerpt, signals: dict[str, float]) -> Candidate:
@@ -131,6 +134,7 @@ def page_candidate(source: Source, page: Excerpt, signals: dict[str, float]) -> 
     return Candidate(source, signals, frozenset(page.title_terms), passages=passages)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def episode_source(episode: Episode) -> Source:
     return Source(
         kind="episode",
@@ -155,7 +159,7 @@ def _episodes(
     numbers = dict.fromkeys(last)
     for field, limit in _FROM_EACH.items():
         numbers |= dict.fromkeys(reader.candidates(field, weights, limit + skipped))
-    episodes = _read(corpus, numbers)
+    episodes = corpus.library.numbered(numbers)
     action_runs = _action_runs(corpus, episodes)
     if action_runs:
         # Failures may far outnumber successes, and the rarest word need not be the one that says what to do.
@@ -165,7 +169,7 @@ def _episodes(
             for asked in (weights, opening)
             for n in reader.candidates("task", asked, _SUCCESSES, succeeded=True)
         ]
-        successes = _read(corpus, [number for number in more if number not in episodes])
+        successes = corpus.library.numbered([number for number in more if number not in episodes])
         episodes |= successes
         action_runs += _action_runs(corpus, successes)
     scores = {field: reader.scores(field, weights, episodes) for field in _FROM_EACH}
@@ -188,14 +192,12 @@ def _episodes(
             )
     if runs := [candidates[number] for number in action_runs if number in candidates]:
         requests = [(episodes[run.number].task, run.signals["episode"]) for run in runs]
-        kinds = same_kind(pool.text, requests, lambda term: reader.frequency(term, "task") / reader.size)
+        kinds = same_kind(
+            pool.text, requests, lambda term: reader.frequencies([term], "task")[term] / reader.size
+        )
         for run, kind in zip(runs, kinds, strict=True):
             run.signals["action_run"] = kind
     return list(candidates.values())
-
-
-def _read(corpus: Corpus, numbers: Collection[int]) -> dict[int, Episode]:
-    return {number: episode_from(row) for number, row in rows.episode_rows(corpus.scope.db, numbers).items()}
 
 
 def _action_runs(corpus: Corpus, episodes: Mapping[int, Episode]) -> list[int]:
@@ -205,9 +207,14 @@ def _action_runs(corpus: Corpus, episodes: Mapping[int, Episode]) -> list[int]:
 
 
 def episode_candidate(number: int, episode: Episode, signals: dict[str, float]) -> Candidate:
-    topic = frozenset(term for term in terms(episode.task[:_COMPARED]) if not term.isdigit())
+    topic = _topic(episode.task[:_COMPARED])
     edited, read = frozenset(episode.files_edited), frozenset(episode.files_read)
     return Candidate(episode_source(episode), signals, topic, edited, number, files_read=read)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _topic(request: str) -> frozenset[str]:
+    return frozenset(term for term in terms(request) if not term.isdigit())
 
 
 def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: float) -> list[Candidate]:

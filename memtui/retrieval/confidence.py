@@ -56,7 +56,7 @@ def match_features(corpus: Corpus, pool: Pool, chosen: Sequence[Candidate]) -> l
         }
 
     def in_episodes(reader: IndexReader) -> dict[int, list[frozenset[str]]]:
-        return {c.number: reader.held(specific, c.number) for c in chosen if c.number and specific}
+        return reader.held(specific, [c.number for c in chosen if c.number]) if specific else {}
 
     held = corpus.search_index.read(in_episodes) or {}
     return [features(c, c.passages or held.get(c.number, ())) for c in chosen]

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from memtui.errors import NotFound
 from memtui.notes.files import RULES_NAMES
@@ -17,7 +18,7 @@ from memtui.retrieval.types import Lead, Source
 from memtui.retrieval.weights import Features, Weights, probability
 from memtui.search.corpus import Corpus
 from memtui.text.similarity import cosine
-from memtui.text.terms import terms
+from memtui.text.terms import term_set
 from memtui.trajectories.paths import is_outside
 
 IDENTIFIER = r"\b[A-Za-z]\w*(?:[a-z][A-Z]|_)\w+"
@@ -134,7 +135,7 @@ def _path_features(pool: Pool, files: Sequence[str], known: frozenset[str]) -> l
     folders, stems = set(map(posixpath.dirname, known)), set(map(_stem, known))
 
     def in_task(text: str) -> float:
-        return min(math.fsum(term_weights.get(term, 0.0) for term in set(terms(text))) / enough, 1.0)
+        return min(math.fsum(term_weights.get(term, 0.0) for term in term_set(text)) / enough, 1.0)
 
     return [
         {
@@ -147,6 +148,7 @@ def _path_features(pool: Pool, files: Sequence[str], known: frozenset[str]) -> l
     ]
 
 
+@lru_cache(maxsize=1_024)
 def _stem(file: str) -> str:
     """The same for a file and its test."""
     return re.sub(r"^test_|_test$", "", posixpath.basename(file).partition(".")[0])

@@ -10,7 +10,6 @@ from memtui.retrieval.candidates import (
     Moment,
     Pool,
     episode_candidate,
-    episode_source,
     gather,
     latest,
     page_candidate,
@@ -19,13 +18,11 @@ from memtui.retrieval.confidence import match_features
 from memtui.retrieval.leads import leads
 from memtui.retrieval.notes import find_page
 from memtui.retrieval.rank import are_near_copies, choose, score, scored
-from memtui.retrieval.task import MAX_TASK
 from memtui.retrieval.types import Match, Retrieval, RetrieverName, Source
 from memtui.retrieval.weights import Weights, probability, weights_of
 from memtui.search.corpus import Corpus
 from memtui.store import search as rows
 from memtui.store.trajectories import key_of
-from memtui.trajectories.types import Episode
 
 _MOST_SKIPPED = 60
 _PAST_THE_COPIES = 150
@@ -59,8 +56,10 @@ class Retriever:
         pinned = [self._candidate(pool, id) for id in dict.fromkeys(pin) if id not in drop]
         taken = {*drop, *(candidate.source.id for candidate in pinned)}
         if method == "paper":
+            from memtui.retrieval.paper import PaperRanker
+
             episodes = [episode for episode in latest(self._corpus, moment) if episode.id not in taken]
-            found = by_paper(task, episodes, max(count - len(pinned), 0))
+            found = PaperRanker().best(task, episodes, max(count - len(pinned), 0))
             return self.of_sources(pool, [*(scored(c, weights) for c in pinned), *found])
         chosen = choose(pool.without(taken), weights, count, pinned)
         if len(chosen) < count and are_near_copies(chosen):
@@ -113,22 +112,3 @@ class Retriever:
         )
         measured = (candidate for candidate in pool.candidates if candidate.number == number)
         return next(measured, episode_candidate(number, episode, {}))
-
-
-def by_paper(task: str, episodes: Sequence[Episode], count: int) -> list[Source]:
-    """The paper's baseline: Okapi BM25 over the tasks of successes, in lower case and split at spaces."""
-    from rank_bm25 import BM25Okapi
-
-    successes = [e for e in episodes if e.outcome.result == "success" and e.task.strip()]
-    if not successes:
-        return []
-    words, tasks = task[:MAX_TASK].lower().split(), [episode.task.lower().split() for episode in successes]
-    # With few tasks BM25Okapi scores a match zero or less, so matching is decided apart from the score.
-    wanted = set(words)
-    shared = [len(wanted.intersection(own)) for own in tasks]
-    merits = zip(BM25Okapi(tasks).get_scores(words).tolist(), shared, successes, strict=True)
-    ranked = sorted((m for m in merits if m[1]), key=lambda m: (max(m[0], 0.0), m[1]), reverse=True)
-    return [
-        episode_source(episode)._replace(score=round(score, 4), why=(("task", 1.0),))
-        for score, _, episode in ranked[:count]
-    ]

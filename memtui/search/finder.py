@@ -11,11 +11,9 @@ from memtui.search.corpus import Corpus, Excerpt, SearchableFile
 from memtui.search.filters import NO_FILTERS, Filters
 from memtui.search.query import MAX_QUERY, Word, Words, haystack, parse, with_prefix
 from memtui.search.snippets import SNIPPET, Span, excerpt, matches, shown_by, spans
-from memtui.store import search as rows
 from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
 from memtui.text.terms import fold, terms
-from memtui.trajectories.rows import episode_from
 from memtui.trajectories.types import Episode, Step
 
 __all__ = ["Finder", "Hit", "matches"]
@@ -130,7 +128,7 @@ class Finder:
         return list(islice(filter(None, found), limit))
 
     def _with_steps(self, numbers: Sequence[int]) -> Iterator[tuple[Episode, list[Step]]]:
-        for episode in map(episode_from, rows.episode_rows(self._corpus.scope.db, numbers).values()):
+        for episode in self._corpus.library.numbered(numbers).values():
             yield episode, self._corpus.library.steps(episode)
 
 
@@ -245,7 +243,7 @@ def episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
     return Hit(
         "episode",
         episode.id,
-        one_line(episode.task, _TITLE),
+        one_line(episode.title, _TITLE),
         snippet,
         episode.project,
         step,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _COUNTED_EXACTLY = 2_000
 _POSTINGS = 20_000
 _RAREST_ALWAYS = 3
 _PASSAGES_SCORED = 400
+# A score is a 32-bit float, which keeps this many powers of two apart.
+_BITS = 24
 
 
 class EpisodeFilter(NamedTuple):
@@ -56,6 +59,10 @@ class SubIndex:
             if frequency := min(self.searcher.doc_freq(field, term), total):
                 queries.append(Query.boost_query(self.term(field, term), weight / bm25_idf(total, frequency)))
         return queries
+
+    def bits(self, field: str, terms: Sequence[str]) -> Query:
+        """Each term that a document holds adds its own power of two to the score."""
+        return _any([Query.const_score_query(self.term(field, t), 1 << at) for at, t in enumerate(terms)])
 
     def conditions(self, within: EpisodeFilter) -> list[tuple[Occur, Query]]:
         conditions = []
@@ -96,14 +103,30 @@ class IndexReader:
         self._episodes, self._passages = episodes, passages
         self._within = within
         self._stored = episodes.searcher.num_docs
-        self.size = episodes.count(self._scoped(episodes, Query.all_query()))
+        self._conditions: dict[SubIndex, list[tuple[Occur, Query]]] = {}
 
-    def frequency(self, term: str, field: str = "said") -> float:
-        """How many episodes in scope hold `term`."""
-        everywhere = self._episodes.searcher.doc_freq(field, term)
-        if everywhere and self.size < self._stored and self.size <= _COUNTED_EXACTLY:
-            return self._episodes.count(self._scoped(self._episodes, self._episodes.term(field, term)))
-        return min(everywhere * self.size / max(self._stored, 1), self.size)
+    @cached_property
+    def size(self) -> int:
+        return self._episodes.count(self._scoped(self._episodes, Query.all_query()))
+
+    def frequencies(self, terms: Sequence[str], field: str = "said") -> dict[str, float]:
+        """How many episodes in scope hold each term."""
+        part, size = self._episodes, self.size
+        everywhere = {term: part.searcher.doc_freq(field, term) for term in terms}
+        if size >= self._stored or size > _COUNTED_EXACTLY:
+            return {term: min(n * size / max(self._stored, 1), size) for term, n in everywhere.items()}
+        found: dict[str, float] = dict.fromkeys(terms, 0.0)
+        known = [term for term, count in everywhere.items() if count]
+        for start in range(0, len(known), _BITS):
+            some = known[start : start + _BITS]
+            hits = part.searcher.search(
+                self._scoped(part, part.bits(field, some)), size or 1, count=False
+            ).hits
+            # With every episode's mask side by side in one number, a term's bits are counted at once.
+            masks = int.from_bytes(b"".join([int(score).to_bytes(3) for score, _ in hits]))
+            lowest = int.from_bytes(b"\0\0\1" * len(hits))
+            found |= {term: (masks >> at & lowest).bit_count() for at, term in enumerate(some)}
+        return found
 
     def candidates(
         self, field: str, weights: Mapping[str, float], limit: int, *, succeeded: bool = False
@@ -150,15 +173,18 @@ class IndexReader:
         each = [Query.const_score_query(part.term("said", term), 1.0) for term in terms]
         return part.best(_summed(part.among("episode", numbers), each), len(numbers) or 1)
 
-    def held(self, terms: Sequence[str], number: int) -> list[frozenset[str]]:
-        """Which of up to 24 terms each of an episode's passages holds."""
+    def held(self, terms: Sequence[str], numbers: Collection[int]) -> dict[int, list[frozenset[str]]]:
+        """Which of up to 24 terms the passages of these episodes hold, for passages that hold any."""
         part = self._passages
-        # Each term scores its own power of two, and a 32-bit float keeps 24 of those apart.
-        bits = {term: 1 << at for at, term in enumerate(terms)}
-        present = [Query.const_score_query(part.term("passage", term), bit) for term, bit in bits.items()]
-        query = _summed(part.among("episode", [number]), present)
-        masks = {int(score) for score, _ in part.searcher.search(query, _PASSAGES_SCORED, count=False).hits}
-        return [frozenset(term for term, bit in bits.items() if mask & bit) for mask in sorted(masks)]
+        query = _all([part.among("episode", numbers), part.bits("passage", terms)])
+        hits = part.searcher.search(query, _PASSAGES_SCORED, count=False).hits
+        if len(hits) == _PASSAGES_SCORED and len(numbers) > 1:
+            return {number: self.held(terms, [number])[number] for number in numbers}
+        owners = part.searcher.fast_field_values("episode", [address for _, address in hits])
+        held: dict[int, list[frozenset[str]]] = {number: [] for number in numbers}
+        for mask, number in sorted({(int(hit[0]), int(n or 0)) for hit, n in zip(hits, owners, strict=True)}):
+            held[number].append(frozenset([term for at, term in enumerate(terms) if mask >> at & 1]))
+        return held
 
     def matching(self, words: Sequence[Word], needed: int, limit: int) -> list[int]:
         """Episodes that may hold `needed` of the words: first those that have them in one passage."""
@@ -175,7 +201,8 @@ class IndexReader:
         return self._passages if field == "passage" else self._episodes
 
     def _scoped(self, part: SubIndex, query: Query) -> Query:
-        conditions = part.conditions(self._within)
+        if (conditions := self._conditions.get(part)) is None:
+            conditions = self._conditions[part] = part.conditions(self._within)
         return Query.boolean_query([(Occur.Must, query), *conditions]) if conditions else query
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import Stemmer
@@ -22,6 +22,7 @@ _SEPARATORS = bytes(b if b > 127 or b == ord("_") or chr(b).isalnum() else ord("
 # Letters whose accent Unicode does not take apart.
 _STROKED = str.maketrans("øØłŁđĐı", "oOlLdDi")
 _REMEMBERED_WORDS = 200_000
+_REMEMBERED_TEXTS = 16_384
 
 
 def fold(text: str) -> str:
@@ -32,6 +33,12 @@ def fold(text: str) -> str:
 def terms(text: str) -> list[str]:
     """Word stems, identifiers whole and in parts, and pairs of Korean, Chinese or Japanese letters."""
     return spaced_terms(text).split()
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def term_set(text: str) -> frozenset[str]:
+    """The terms of a short text that may be asked about again, such as a sentence or a command."""
+    return frozenset(terms(text))
 
 
 def spaced_terms(text: str) -> str:

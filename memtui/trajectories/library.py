@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
@@ -13,6 +13,7 @@ from memtui.store import chunks, episodes, fixes, trajectories
 from memtui.store.episodes import EpisodeRow
 from memtui.store.fixes import Fix
 from memtui.store.scope import Scope
+from memtui.store.search import episode_rows
 from memtui.store.trajectories import TrajectoryRow
 from memtui.text.sanitize import counted, one_line, well_formed
 from memtui.text.secrets import redact
@@ -114,6 +115,10 @@ class Library:
     def episode(self, id: str, project: str | None = None) -> Episode:
         """Also from a step's id, or the id of a trajectory that has one episode."""
         return episode_from(self._episode_row(id, project))
+
+    def numbered(self, numbers: Collection[int]) -> dict[int, Episode]:
+        """The episodes that the search index names so, in that order. Some may be gone."""
+        return {number: episode_from(row) for number, row in episode_rows(self._db, numbers).items()}
 
     def steps(self, episode: Episode) -> builtins.list[Step]:
         """Redacted and free of control characters, with the middle of long texts left out."""

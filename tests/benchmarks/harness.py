@@ -1,13 +1,16 @@
 """What the benchmarks share. Each is run by hand, as `python -m tests.benchmarks.NAME`."""
 
 import os
+import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from contextlib import chdir, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 from tests.support import DATA, isolated_environment
@@ -43,6 +46,21 @@ def seconds(work, runs=1):
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+class Process(NamedTuple):
+    cpu: float  # user and system seconds, of every thread
+    wall: float
+    out: bytes
+
+
+def process(*arguments, **variables):
+    """Run Python to its end, with these arguments and further environment variables."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    command = [sys.executable, *arguments]
+    out = subprocess.run(command, env=os.environ | variables, check=True, stdout=subprocess.PIPE).stdout
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Process(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, out)
 
 
 def report(measure, value, *, at_most=None, at_least=None, detail=""):

@@ -108,3 +108,14 @@ def test_read_only_searches_and_writes_nothing(index):
         with pytest.raises(ReadOnly):
             memory.index.clear()
     assert snapshot(index.folder) == before
+
+
+def test_terms_are_counted_among_the_episodes_in_scope(memory):
+    words = [f"zq{number}" for number in range(30)]
+    for day in range(1, 10):
+        said = [{"role": "assistant", "content": " ".join(words[::day])}]
+        memory.record("count", said, True, time=f"2031-05-0{day}T00:00:00Z")
+    before = memory.trajectories.episodes()[1].time
+    found = memory.index.read(lambda reader: reader.frequencies([*words, "unheard"]), before=before)
+    expected = {word: sum(not at % day for day in range(1, 8)) for at, word in enumerate(words)}
+    assert found == expected | {"unheard": 0}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from memtui.curator.fixes import describe
 from memtui.curator.inputs import GONE, Focus, Material
@@ -31,8 +32,10 @@ _BOOKKEEPING = r"(?i)(?:todo\w*|update_plan|think|wait|sleep|tool_?search)$"
 _LONGEST_COMMAND = 200
 _SMALL_CHANGE = 90
 _FEW_FILES = 3
+_REMEMBERED = 1_024  # steps, which a replay meets again and again
 
 _Numbered = list[tuple[int, Step]]
+_error_line = lru_cache(maxsize=_REMEMBERED)(error_line)
 
 
 def extracts(material: Material, focus: Focus) -> list[Extract]:
@@ -57,7 +60,7 @@ def _errors(material: Material, calls: _Numbered, focus: Focus) -> list[Extract]
     known = {error for error, _ in found}
     failed = [at for at, (_, step) in enumerate(calls) if step.error and _is_call(material, step)]
     for at in failed[-_ERRORS_READ:]:
-        error = error_line(calls[at][1].output)
+        error = _error_line(calls[at][1].output)
         if error and error not in known and (material.recorded or focus.relevance(error) >= _BEARS_ON_IT):
             known.add(error)
             if extract := _got_past(material, calls[at : at + _REACH], error):
@@ -73,7 +76,7 @@ def _got_past(material: Material, calls: _Numbered, error: str) -> Extract | Non
     restored = _restored([step for _, step in later])
     for number, step in later:
         if _is_call(material, step) and _as_called(step) == called:
-            if (step.error or has_failed(step)) and signature(error_line(step.output)) == signature(error):
+            if (step.error or has_failed(step)) and signature(_error_line(step.output)) == signature(error):
                 between.clear()
                 continue
             done = " and ".join(list(between)[-_FEW_FILES:])
@@ -104,7 +107,7 @@ def _last_error(calls: _Numbered) -> list[Extract]:
             step.error
             and not step.rejected
             and step.action in ("run", "other")
-            and (error := error_line(step.output))
+            and (error := _error_line(step.output))
         ):
             text = f"{code(_as_called(step), 36)} failed with {printed(error, 40)}; no fix is shown"
             return [Extract((number,), text, features={"command": 1.0})]
@@ -134,19 +137,27 @@ def _is_worth_running(material: Material, number: int, step: Step) -> bool:
     """Whether it did some work that passed, can be run as it stands, and was not objected to by name."""
     if step.action == "other":
         return True
+    if (name := _reusable_work(step)) is None:
+        return False
+    objection = next((later.text for later in material.steps[number:] if later.correction), "")
+    return name not in re.findall(r"[\w./-]*\w", objection[:400].lower())
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _reusable_work(step: Step) -> str | None:
+    """The name that a person would call the command by, if it passed and can be run as it stands."""
     doing = [call for call in calls_in(step.text) if not only_looks(call.simple)]
     text = reusable(step.text)
     if not doing or len(text) > _LONGEST_COMMAND or "\n" in text or "…" in text:
-        return False
+        return None
     if any(commits(call.simple) or publishes(call.simple) for call in doing):
-        return False
+        return None
     # A pipe hides the exit code, and a filter may hide the result too.
     is_filtered = checks(doing[0].simple) and doing[0].simple.then == "|" and "|" in text
     if is_filtered or "command not found" in step.output[:200] or not all(p.passed for p in proofs(step)):
-        return False
-    objection = next((later.text for later in material.steps[number:] if later.correction), "")
+        return None
     words = doing[0].kind.split()
-    return words[-1 if words[0] == "git" else 0] not in re.findall(r"[\w./-]*\w", objection[:400].lower())
+    return words[-1 if words[0] == "git" else 0]
 
 
 def _as_called(step: Step) -> str:

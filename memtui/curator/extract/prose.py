@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -196,11 +197,9 @@ def _unmarked(line: str) -> str:
 
 def excerpt(text: str, focus: Focus, tokens: int) -> str:
     """`text` without pleasantries; if that is too long, its best sentence and the neighbours that fit."""
-    parts = [part for part in sentences(text) if not is_pleasantry(part)]
-    whole = " ".join(parts)
-    if len(whole) <= tokens * 4 and count_tokens(whole) <= tokens:
-        return whole
-    costs = [count_tokens(part) for part in parts]
+    parts, costs = _without_pleasantries(text, tokens)
+    if not costs:
+        return " ".join(parts)
     scores = [focus.relevance(part) * (0.5 if part.endswith("?") else 1) for part in parts]
     best = scores.index(max(scores))
     kept, room = {best}, tokens - costs[best]
@@ -216,6 +215,15 @@ def excerpt(text: str, focus: Focus, tokens: int) -> str:
     return " ".join(
         parts[at] if at - 1 in kept or at == min(kept) else f"… {parts[at]}" for at in sorted(kept)
     )
+
+
+@lru_cache(maxsize=4_096)
+def _without_pleasantries(text: str, tokens: int) -> tuple[list[str], list[int]]:
+    """The other sentences, and if together they are over `tokens`, the tokens of each."""
+    parts = [part for part in sentences(text) if not is_pleasantry(part)]
+    whole = " ".join(parts)
+    fits = len(whole) <= tokens * 4 and count_tokens(whole) <= tokens
+    return parts, [] if fits else [count_tokens(part) for part in parts]
 
 
 def _around_best_word(sentence: str, focus: Focus, tokens: int) -> str:

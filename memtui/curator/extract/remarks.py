@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from memtui.curator.layout import spoken
 from memtui.curator.types import Extract
 from memtui.language import statements
 from memtui.text.sentences import sentences
-from memtui.text.terms import terms
+from memtui.text.terms import term_set
 from memtui.text.truncate import head_and_tail
 from memtui.trajectories.types import ANSWER, Step
 
@@ -24,6 +25,7 @@ _LEAST_TERMS = 3
 _MOST_CHARACTERS = 7_000
 _MOST_REMARKS = 8
 _LONGEST_TYPED = 1_200  # a longer prompt is mostly pasted
+_REMEMBERED = 4_096  # texts, which a replay meets again and again
 # An address or a commit's hash belongs to that one piece of work.
 _OF_THAT_MOMENT = (
     r"https?://\S+/(?:pull|commit|runs|merge_requests)/|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b"
@@ -41,7 +43,9 @@ def extracts(material: Material, focus: Focus, closeness: Sequence[float]) -> li
     room = _MOST_CHARACTERS
     for reply in sorted(_replies(material.steps), key=lambda remark: -closeness[remark.step - 1]):
         if room > 0:
-            remarks += _passages_of(reply)
+            remarks += [
+                _Remark(reply.step, text, reply.features | own) for text, own in _passages_of(reply.text)
+            ]
             room -= len(reply.text)
 
     shares = focus.shares_among([focus.hits(remark.text) for remark in remarks])
@@ -63,24 +67,16 @@ def _stands_out(remark: _Remark) -> bool:
 
 def _extract(material: Material, focus: Focus, remark: _Remark, share: float) -> Extract | None:
     is_user = "user" in remark.features
-    parts = [part for part in sentences(remark.text) if _lasts(part) and (is_user or _is_statement(part))]
     # An answer means nothing without its question, so it is kept whole.
     is_answer = material.steps[remark.step - 1].tool == ANSWER
     words = (
         head_and_tail(remark.text, _ANSWER_CHARACTERS, " … ")
         if is_answer
-        else excerpt(" ".join(parts), focus, _TOKENS)
+        else excerpt(_lasting(remark.text, is_user), focus, _TOKENS)
     )
-    if len(set(terms(words))) < _LEAST_TERMS:
+    if len(term_set(words)) < _LEAST_TERMS:
         return None
-    features = remark.features | {
-        "rare": share,
-        "cause": float(statements.gives_cause(words)),
-        "rule": float(statements.is_worded_as_rule(words)),
-        "question": float(words.endswith(("?", "？"))),
-        "dangling": float(statements.refers_back(words)),
-        "activity": float(statements.reports_activity(words)),
-    }
+    features = remark.features | {"rare": share} | _wording(words)
     if is_user:
         who = "User corrected" if material.steps[remark.step - 1].correction else "User"
     elif material.failed:
@@ -90,6 +86,22 @@ def _extract(material: Material, focus: Focus, remark: _Remark, share: float) ->
     return Extract(
         (remark.step,), material.flag_gone(f"{who}: {spoken(words, _TOKENS + 8)}"), features=features
     )
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _lasting(text: str, is_user: bool) -> str:
+    return " ".join(part for part in sentences(text) if _lasts(part) and (is_user or _is_statement(part)))
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _wording(words: str) -> dict[str, float]:
+    return {
+        "cause": float(statements.gives_cause(words)),
+        "rule": float(statements.is_worded_as_rule(words)),
+        "question": float(words.endswith(("?", "？"))),
+        "dangling": float(statements.refers_back(words)),
+        "activity": float(statements.reports_activity(words)),
+    }
 
 
 def _from_user(steps: Sequence[Step]) -> Iterator[_Remark]:
@@ -124,12 +136,14 @@ def _replies(steps: Sequence[Step]) -> Iterator[_Remark]:
             yield _Remark(number, step.text[:800].partition("\n\n")[0], {"stale": float(edited_since)})
 
 
-def _passages_of(reply: _Remark) -> Iterator[_Remark]:
+@lru_cache(maxsize=_REMEMBERED)
+def _passages_of(reply: str) -> list[tuple[str, dict[str, float]]]:
     """Without list items too slight to stand alone. A reply opens with its result."""
-    for place, part in enumerate(with_lists_joined(passages(reply.text))):
-        if not (part.is_item and part.text[:1].islower() and len(part.text) < 80):
-            features = {"opening": float(not place), "item": float(part.is_item or " | " in part.text)}
-            yield _Remark(reply.step, part.text, reply.features | features)
+    return [
+        (part.text, {"opening": float(not place), "item": float(part.is_item or " | " in part.text)})
+        for place, part in enumerate(with_lists_joined(passages(reply)))
+        if not (part.is_item and part.text[:1].islower() and len(part.text) < 80)
+    ]
 
 
 def _turn_edited(steps: Sequence[Step], number: int) -> bool:

@@ -11,7 +11,7 @@ from memtui.curator.inputs import CuratorInput, Focus, Material
 from memtui.curator.types import Extract
 from memtui.retrieval.action_runs import is_action_run
 from memtui.retrieval.weights import Features, probability
-from memtui.text.terms import terms
+from memtui.text.terms import term_set
 from memtui.trajectories.types import ANSWER, Step
 
 _RANK_DISCOUNT = 0.9
@@ -55,7 +55,7 @@ def _in_tool_run(given: CuratorInput, material: Material) -> list[Extract]:
 
 def _common_features(given: CuratorInput, material: Material, extract: Extract) -> Features:
     focus, task = given.focus, given.retrieval.task
-    own = set(terms(extract.text))
+    own = term_set(extract.text)
     hits = own.intersection(focus.weights)
     return {
         "match": material.match.probability if material.match else 0.0,

@@ -41,14 +41,13 @@ _SETTINGS = {
     "project_doc_max_bytes": 0,
     "project_root_markers": [],
     "web_search": "disabled",
-    "agents.enabled": False,
-    "skills.bundled.enabled": False,
-    "skills.include_instructions": False,
-    "tools.experimental_request_user_input.enabled": False,
-    "tools.update_plan.enabled": False,
-    "features.skip_host_skill_discovery": True,
-    **{f"features.{name}": False for name in _FEATURES_OFF.split()},
+    "agents": {"enabled": False},
+    "skills": {"include_instructions": False, "bundled": {"enabled": False}},
+    "tools": {"experimental_request_user_input": {"enabled": False}, "update_plan": {"enabled": False}},
 }
+_FEATURES = dict.fromkeys(_FEATURES_OFF.split(), False)
+# `$name` in a quoted log would send the user's skill of that name, so a space of no width follows each `$`.
+_DEFUSED = "$\u200b"
 _NO_TOOLS: dict[str, object] = {
     "apply_patch_tool_type": None,
     "experimental_supported_tools": [],
@@ -62,44 +61,53 @@ _LOGGED_OUT = "Codex is not logged in; run `codex login`"
 def stream(question: Question, reply: StreamedReply) -> Generator[str, None, None]:
     """Yield the answer, which comes whole, while filling in `reply`. Every fault becomes a ModelError."""
     with headless("Codex", "codex", question, reply) as client:
-        arguments = [*_FLAGS, *_log_in(client, question.locations.codex)]
+        home, empty = question.locations.codex, client.folder / "home"
+        empty.mkdir()
+        client.environment["CODEX_HOME"] = str(empty)
         files = {
             "model_instructions_file": client.write("system.txt", question.system),
             "model_catalog_json": client.write("models.json", _catalogue(client)),
         }
-        arguments += _overrides(_SETTINGS | files)
+        settings = _users_settings(home / "config.toml") | _SETTINGS | files
+        in_keyring = settings.get("cli_auth_credentials_store") in ("keyring", "auto")
+        set_up = _in_users_home if in_keyring and not (home / "auth.json").exists() else _in_empty_home
+        arguments = [*_FLAGS, *set_up(client, home, settings)]
         arguments += [f"--model={question.settings.name}"] if question.settings.name else []
         answer = ""
-        with closing(client.events([*arguments, "-"], question.prompt)) as events:
+        with closing(client.events([*arguments, "-"], question.prompt.replace("$", _DEFUSED))) as events:
             for event in events:
-                answer = _read(event, reply) or answer
+                answer = _read(event, reply).replace(_DEFUSED, "$") or answer
         reply.received += answer
         yield answer
 
 
-def _log_in(client: Headless, home: Path) -> list[str]:
-    """Give Codex the user's login. Returns the flags that this takes."""
-    settings, login = _users_settings(home / "config.toml"), home / "auth.json"
-    if settings.get("cli_auth_credentials_store") in ("keyring", "auto") and not login.exists():
-        # The keyring files a login under the home's path, so only the real home can find it.
-        for rules in (home / "AGENTS.override.md", home / "AGENTS.md"):
-            if rules.is_file() and rules.stat().st_size:
-                raise ModelError(
-                    f"Codex would send {rules} along, since its login is in the keyring; set"
-                    ' cli_auth_credentials_store = "file" in its config.toml and run `codex login`'
-                )
-        client.environment["CODEX_HOME"] = str(home)
-        return ["--ignore-user-config", *_overrides(settings)]
-    has_key = any(map(os.environ.get, ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")))
+def _in_empty_home(client: Headless, home: Path, settings: dict[str, Any]) -> list[str]:
+    """Give Codex the user's login, and `settings`. Returns the flags that this takes."""
+    login, has_key = home / "auth.json", any(map(os.environ.get, ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")))
     if settings.get("model_provider", "openai") == "openai" and not (login.exists() or has_key):
         raise ModelError(_LOGGED_OUT)
-    (own := client.folder / "home").mkdir()
-    client.write("home/config.toml", tomlkit.dumps(settings))
+    own = Path(client.environment["CODEX_HOME"])
+    (own / "config.toml").write_text(tomlkit.dumps(settings | {"features": _FEATURES}), "utf-8")
     for file in filter(Path.exists, (login, home / ".env")):
         # A link and not a copy: Codex renews a login in place, and the old token then stops working.
         (os.link if os.name == "nt" else os.symlink)(file, own / file.name)
-    client.environment["CODEX_HOME"] = str(own)
     return []
+
+
+def _in_users_home(client: Headless, home: Path, settings: dict[str, Any]) -> list[str]:
+    """The same for a login in the keyring, which files it under the home's path."""
+    for rules in (home / "AGENTS.override.md", home / "AGENTS.md"):
+        if rules.is_file() and rules.stat().st_size:
+            raise ModelError(
+                f"Codex would send {rules} along, since its login is in the keyring; set"
+                ' cli_auth_credentials_store = "file" in its config.toml and run `codex login`'
+            )
+    client.environment["CODEX_HOME"] = str(home)
+    return [
+        "--ignore-user-config",
+        *(f"--config={name}={_inline(value)}" for name, value in settings.items()),
+        *(f"--disable={name}" for name in _FEATURES),
+    ]
 
 
 def _users_settings(file: Path) -> dict[str, Any]:
@@ -110,13 +118,10 @@ def _users_settings(file: Path) -> dict[str, Any]:
     return {name: settings[name] for name in _CARRIED.split() if name in settings}
 
 
-def _overrides(settings: dict[str, Any]) -> list[str]:
-    def written(value: Any) -> str:
-        if not isinstance(value, dict):
-            return str(tomlkit.item(value).as_string())
-        return "{" + ",".join(f"{written(key)}={written(inner)}" for key, inner in value.items()) + "}"
-
-    return [f"--config={name}={written(value)}" for name, value in settings.items()]
+def _inline(value: Any) -> str:
+    if not isinstance(value, dict):
+        return str(tomlkit.item(value).as_string())
+    return "{" + ",".join(f"{_inline(key)}={_inline(inner)}" for key, inner in value.items()) + "}"
 
 
 def _catalogue(client: Headless) -> str:

@@ -55,6 +55,7 @@ class Box(NamedTuple):
             **dict.fromkeys(_QUIET, "1"),
             "HOME": str(self.home),
             "PATH": f"{Path(sys.executable).parent}:{self.node.parent}:/usr/bin:/bin",
+            "PYTHONPATH": str(ROOT),  # this checkout, whichever is installed
             "TMPDIR": "/tmp/scratch",  # Codex will not keep its home inside this folder
             "NODE_COMPILE_CACHE": str(self.folder / "compiled"),
             "SHELL": "/bin/bash",

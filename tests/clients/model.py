@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import zstandard
+
 # Each box has a network of its own, so the port is always free.
 ADDRESS = ("127.0.0.1", 8150)
 URL = "http://{}:{}".format(*ADDRESS)
@@ -152,8 +154,15 @@ _APIS = {"/v1/messages": _message_events, "/v1/responses": _response_events}
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        """Turn down a WebSocket in the way that makes Codex use plain HTTP."""
+        self.protocol_version = "HTTP/1.1"
+        self.send_error(426 if self.headers["Upgrade"] else 404)
+
     def do_POST(self):
         data = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        if self.headers["Content-Encoding"] == "zstd":
+            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
         events = _APIS.get(urlsplit(self.path).path)
         if events is None:
             self.send_error(404)

@@ -144,10 +144,14 @@ class Importer:
         return [self._scope.project.memory_dir, *(place.folder for place in places)]
 
     def first_run_notice(self) -> str | None:
-        """What sync copies, where to, and how to keep a project out. Given once, and None ever after."""
+        """`notice`, given once, and None ever after."""
         if self._scope.read_only or state.get(self._db, _NOTICED):
             return None
         state.put(self._db, _NOTICED, True)
+        return self.notice()
+
+    def notice(self) -> str:
+        """What sync copies, where to, and how to keep a project out."""
         folders = [str(folder) for folder in self.looked_in()[1:] if os.path.isdir(folder)]
         sources = f"in {', '.join(folders)}" if folders else "of Claude Code, Codex and OpenClaw"
         return (

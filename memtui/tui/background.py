@@ -25,7 +25,7 @@ class Background:
         self,
         context: AppContext,
         redraw: Callable[[], None],
-        show_notice: Callable[[str], None],
+        show_notice: Callable[[], None],
         *,
         enabled: bool,
     ) -> None:
@@ -50,10 +50,8 @@ class Background:
     async def _sync(self, asked: bool) -> None:
         memory, run = self.context.memory, partial(self.jobs.run, "sync")
         try:
-            if not self.context.demo_tasks and (
-                notice := await run(lambda: memory.importer.first_run_notice())
-            ):
-                self._show_notice(notice)
+            if not self.context.demo_tasks and (await run(lambda: bool(memory.importer.first_run_notice()))):
+                self._show_notice()
             self._show(tr("syncing"))
             report = await run(memory.sync, progress=partial(self._progress, asyncio.get_running_loop()))
             self.problems = list(dict.fromkeys([*self.problems, *report.problems, *report.notices]))

@@ -79,6 +79,8 @@ def _console(*colours: str) -> Console:
         "good": good.hex6,
         "warn": warn.hex6,
         "bad": bad.hex6,
+        "added": f"bold on {tint(good, 0.25)}",
+        "removed": f"bold on {tint(bad, 0.25)}",
         "match": f"bold underline {warn.hex6}",
         "cursor": f"on {tint(primary, 0.22)}",
         "resting": f"on {tint(text, 0.08)}",

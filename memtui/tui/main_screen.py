@@ -16,7 +16,6 @@ from textual.widgets import Static
 from memtui import i18n
 from memtui.i18n import localized, tr
 from memtui.memory import Memory
-from memtui.text.sanitize import plain
 from memtui.tui import overlays
 from memtui.tui.background import Background
 from memtui.tui.context import PANES, AppContext, PaneName, Place
@@ -75,6 +74,7 @@ class MainScreen(Screen[None]):
         key("i", "connect", "connect", "Connect Claude Code, Codex or OpenClaw"),
         key("O", "schedule", "schedule", "Schedule or stop overnight dreams"),
         key("full_stop", "dismiss_hint", "hide", "Hide the first-run notice or the set-up hint"),
+        key("N", "notice", "your data", "Show what memtui copies, and how to keep a project out"),
         key("P", "problems", "problems", "List the files that could not be read"),
         key("T", "theme", "theme", "Switch between the dark and light themes"),
         key("L", "language", "language", "Switch language: English, 한국어"),
@@ -171,14 +171,26 @@ class MainScreen(Screen[None]):
             *status.bar(self.memory, self.status, self.background.doing, len(self.background.problems))
         )
         self.hint.show(*status.hint(self.status))
-        self.hint.set_class(bool(self.hint.left), "shown")
+        # A small screen has room for the hint only in the opening pane, once the notice has gone.
+        room = not self.has_class("-narrow") or (
+            self.showing == PANES[0] and not self.notice.has_class("shown")
+        )
+        self.hint.set_class(bool(self.hint.left) and room, "shown")
 
-    def show_notice(self, notice: str) -> None:
+    def show_notice(self) -> None:
         """Show a banner until the pane changes. A dialog would take keys that were meant for the pane."""
         self.notice.update(
-            Content.assemble(plain(localized(notice)), "  ", (tr("Press . to hide this."), "bold"))
+            Content.assemble(
+                tr("memtui keeps a private copy of every project's agent logs, on this machine."),
+                "\n",
+                ("N ", "bold"),
+                tr("where, and how to keep a project out"),
+                ("   . ", "bold"),
+                tr("hide"),
+            )
         )
         self.notice.add_class("shown")
+        self.draw_bars()
         self.refresh_bindings()
 
     async def action_pane(self, name: PaneName) -> None:
@@ -216,6 +228,10 @@ class MainScreen(Screen[None]):
     @flow
     async def action_help(self) -> None:
         await overlays.show_help(self.context, self.pane, self.BINDINGS)
+
+    @flow
+    async def action_notice(self) -> None:
+        await overlays.show_notice(self.context)
 
     @flow
     async def action_search(self) -> None:
@@ -271,6 +287,7 @@ class MainScreen(Screen[None]):
     async def action_dismiss_hint(self) -> None:
         if self.notice.has_class("shown"):
             self.notice.remove_class("shown")
+            self.draw_bars()
             return
         await self.jobs.run(CHANGES, status.dismiss_hint, self.memory)
         self.context.say(tr("Hint hidden. The keys i and O still connect an agent and schedule dreams."))
@@ -300,7 +317,7 @@ class MainScreen(Screen[None]):
         if action == "back":
             return bool(self.trail) or self.pane.can_go_back
         if action == "dismiss_hint":
-            return bool(self.hint.left) or self.notice.has_class("shown")
+            return self.hint.has_class("shown") or self.notice.has_class("shown")
         if action in ("connect", "schedule"):
             return not self.demo and not self.memory.read_only
         if action == "demo":

@@ -58,7 +58,12 @@ def _keys(bindings: Iterable[BindingType]) -> list[TextBlock]:
 
 
 def _key_line(keys: str, effect: str) -> TextBlock:
-    return TextBlock(words(effect), lead=Text.assemble((f"{keys:>14}  ", "key")))
+    return TextBlock(words(effect), lead=Text.assemble((f"{keys:>13}  ", "key")))
+
+
+async def show_notice(context: AppContext) -> None:
+    notice = await context.jobs.run(CHANGES, lambda: context.memory.importer.notice())
+    await View(tr("Your data"), b.verbatim(localized(notice))).ask(context.app)
 
 
 async def show_history(context: AppContext) -> None:

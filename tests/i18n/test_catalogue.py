@@ -3,6 +3,7 @@
 import ast
 import re
 
+from memtui.i18n.catalogue import literals
 from tests.i18n.catalogue import SOURCE, load, marked, marking_calls, order, placeholders, translation, trees
 
 # Two words, a capitalized word, or a word beside a value.
@@ -18,6 +19,23 @@ def test_every_marked_string_is_translated():
 
 def test_no_entry_is_stale():
     assert sorted({entry.msgid for entry in load() if not entry.msgctxt} - marked().keys()) == []
+
+
+def test_no_pattern_of_a_lower_layer_is_stale():
+    """Each phrase of a pattern is in the source, but for a counted noun or a chosen word in it."""
+    nodes = (node for tree in trees().values() for node in ast.walk(tree))
+    source = "\0".join(
+        n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)
+    ).lower()
+
+    def written(phrase):
+        words = phrase.lower().split()
+        cuts = ((words[:at], words[at : at + 1], words[at + 1 :]) for at in range(len(words) + 1))
+        return any(all(" ".join(part) in source for part in cut) for cut in cuts)
+
+    for entry in load():
+        phrases = [phrase for part in literals(entry.msgid) for phrase in re.split(r"[,;:.]", part)]
+        assert not entry.msgctxt or all(map(written, phrases)), entry.msgid
 
 
 def test_entries_are_sorted_and_unique():

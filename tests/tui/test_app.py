@@ -38,20 +38,22 @@ async def test_the_first_run_syncs_and_says_once_what_is_copied(memory, folders)
     ClaudeLog(folders.project).prompt("Tidy the changelog").reply("Done.").write(folders.claude)
     async with driving(memory, size=(200, 40), background=True) as ui:
         await ui.until("synced")
+        assert "private copy" in ui.text
+        await ui.press("N")
         assert "exclude" in ui.text
-        await ui.press("2", ".")
+        await ui.press("escape", "2", ".")
         assert "Tidy the changelog" in ui.text
-        assert "exclude" not in ui.text
+        assert "private copy" not in ui.text
     async with driving(memory, size=(200, 40), background=True) as ui:
         await ui.until("synced")
-        assert "exclude" not in ui.text
+        assert "private copy" not in ui.text
 
 
 async def test_the_first_run_leaves_room_for_the_advice_on_a_small_terminal(memory):
     async with driving(memory, size=(80, 24), background=True) as ui:
         await ui.until("synced")
         await ui.wait_until_idle()
-        assert "exclude" in ui.text
+        assert ui.screen.notice.size.height == 2
         assert "open the demo" in ui.text
 
 
@@ -155,7 +157,7 @@ async def test_every_pane_fits_a_small_terminal_with_korean_lined_up(demo):
 
 async def test_the_mouse_switches_panes_and_picks_rows(notes):
     async with driving(notes) as ui:
-        await ui.pilot.click(ui.screen.pane.list, offset=(5, 2))
+        await ui.pilot.click(ui.screen.pane.list, offset=(5, 3))
         await ui.wait_until_idle()
         assert "점심 시간에는" in ui.text
         await ui.pilot.click("#tabs", offset=(ui.lines[0].index("Diary"), 0))

@@ -142,7 +142,7 @@ async def test_the_agents_change_appears_live_and_can_be_reverted(notes):
             file.write_bytes(before.replace(b"Monday", b"Sunday"))
             await ui.pilot.pause(0.5)
         await ui.press("x")
-        assert "+Releases wait for Sunday" in ui.text
+        assert "+ Releases wait for Sunday" in ui.text
         await ui.press("r")
     assert file.read_bytes() == before
 

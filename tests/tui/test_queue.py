@@ -29,7 +29,7 @@ async def test_one_key_a_proposal_however_fast_and_undo_takes_each_back(workspac
     before = snapshot(workspace.project.memory_dir)
     async with driving(workspace) as ui:
         await ui.press("4")
-        assert f"+- {first}" in ui.text
+        assert f"+ - {first}" in ui.text
         ui.send("a", "r", "a")
         await ui.wait_until_idle()
         assert [text in index(workspace) for text in (first, second, third)] == [True, False, True]
@@ -116,7 +116,7 @@ async def test_history_shows_a_diff_and_undoes_it(workspace):
     workspace.queue.approve([workspace.queue.list()[0].id])
     async with driving(workspace) as ui:
         await ui.press("H", "enter")
-        assert "+++ b/MEMORY.md" in ui.text
+        assert "@@ " in ui.text and "MEMORY.md" in ui.text
         await ui.press("u")
     assert index(workspace) == before
 
@@ -175,11 +175,11 @@ async def test_a_key_cycles_the_wordings_and_a_user_level_rule_shows_its_diff_fi
             await ui.press("4")
             assert "Said once" in ui.text and "% that you approve it" in ui.text
             await ui.press("v", "v", "v", "v")
-            assert f"{PNPM[1]}  2/3" in ui.text
+            assert f"{PNPM[1]}  wording 2/3" in ui.text
             await ui.press("t")
             await ui.type("user-CLAUDE")
             await ui.press("enter", "a")
-            assert "every project?" in ui.text and f"+- {PNPM[1]}" in ui.text
+            assert "every project?" in ui.text and f"+ - {PNPM[1]}" in ui.text
             assert not rules.exists()
             await ui.press("y", "a")
             assert PNPM[1] in rules.read_text()

@@ -19,7 +19,7 @@ from memtui.tui.context import PANE_TITLES, AppContext, Place
 from memtui.tui.jobs import wait_at_most
 from memtui.tui.keys import key
 from memtui.tui.panes.pane import Pane, find_matches
-from memtui.tui.views.blocks import DetailPage, warning
+from memtui.tui.views.blocks import DetailPage, dotted, warning
 from memtui.tui.widgets.dialogs import matching, titled
 from memtui.tui.widgets.rows import Row, RowList, heading
 from memtui.tui.widgets.viewer import TextBlock, TextViewer
@@ -147,7 +147,10 @@ class ListPane(Pane):
     def on_row_list_moved(self) -> None:
         current = self.list.current
         marked = tr("{n} marked", n=len(self.list.marked)) + " · " if self.list.marked else ""
-        titled(self.side, self.heading, f"{marked}{self.list.count:,}" * bool(self.list.count))
+        count = f"{marked}{self.list.count:,}" * bool(self.list.count)
+        # On a narrow screen the list has no bottom border to hold the count.
+        narrow = self.context.screen.has_class("-narrow")
+        titled(self.side, dotted([self.heading, narrow and count]), count)
         if (current.key if current else None) != self.page_key:
             self.load_page()
         self.refresh_bindings()

@@ -13,7 +13,8 @@ from memtui.i18n import later, tr, trn
 from memtui.memory import Memory
 from memtui.notes.review import Revision
 from memtui.notes.types import Finding, Index, Note
-from memtui.tui.context import Place
+from memtui.notes.usage import ORDERS, Usage, ordered
+from memtui.tui.context import AppContext, Place
 from memtui.tui.jobs import flow
 from memtui.tui.keys import key
 from memtui.tui.panes.listing import group
@@ -21,7 +22,7 @@ from memtui.tui.panes.note_edits import NoteEdits
 from memtui.tui.panes.reviewing import ReviewingPane, unreviewed
 from memtui.tui.views import blocks as b
 from memtui.tui.views import notes as view
-from memtui.tui.widgets.rows import Row, heading
+from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock
 
 FIRST_ROWS = 60
@@ -33,7 +34,7 @@ class NotesPane(ReviewingPane):
     ABOUT = later(
         "The index is loaded into every session, so keep it lean and true. Every change can be undone."
     )
-    NEEDS_NO_ROW = ("new", "fix_all")
+    NEEDS_NO_ROW = ("new", "fix_all", "sort")
     WRITES = ("keep", "revert", "fix", "fix_all", "new", "edit", "rename", "split", *_ON_SEVERAL)
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "keep", "keep", "Keep the agent's change", show=True),
@@ -42,6 +43,7 @@ class NotesPane(ReviewingPane):
         key("e", "edit(True)", "edit", "Edit in $VISUAL or $EDITOR, or else in the app", show=True),
         key("n", "new", "new", "Write a new note", show=True),
         key("d,delete", "prune", "prune", "Prune the note and its index line", show=True),
+        key("b", "sort", "sort", "Sort the notes by name, size, age or last use", show=True),
         key("space", "mark", "mark", "Mark the row, to act on several", show=True),
         key("r", "rename", "rename", "Rename the note; the index and links follow", show=True),
         key("m", "merge", "merge", "Merge the marked notes, or this one into another", show=True),
@@ -53,8 +55,22 @@ class NotesPane(ReviewingPane):
         key("F", "fix_all", "fix all", "Make every safe lint fix"),
     ]
 
+    def __init__(self, context: AppContext) -> None:
+        super().__init__(context)
+        self.order = "name"
+        self.usage: dict[str, dict[str, Usage]] = {}  # by project
+
     def gather_first(self, memory: Memory) -> list[Row]:
-        return [] if memory.everything else _notes(memory, *memory.notes.opening(FIRST_ROWS))
+        return [] if memory.everything else self._notes(memory, *memory.notes.opening(FIRST_ROWS))
+
+    def _notes(self, memory: Memory, index: Index, notes: list[Note], title: str = "") -> list[Row]:
+        project = memory.project.key
+        usage = self.usage.get(project, {})
+        rows = [view.index_row(project, index)] * index.exists
+        rows += [
+            view.note_row(project, note, usage.get(note.id)) for note in ordered(notes, usage, self.order)
+        ]
+        return [view.columns_row(title, self.order), *rows] if rows else []
 
     def gather(self, memory: Memory) -> list[Row]:
         rows, named = [], memory.everything
@@ -64,8 +80,9 @@ class NotesPane(ReviewingPane):
             # The user's own rules and Codex's memories belong to every project, but are listed once.
             documents = [document for document in notes.documents() if document.path not in seen]
             seen.update(document.path for document in documents)
-            own = _notes(one, notes.index(), notes.list())
-            rows += [heading(one.project.name)] * bool(named and own) + own + unreviewed(one, named=named)
+            self.usage[project] = notes.usage()
+            rows += self._notes(one, notes.index(), notes.list(), one.project.name * named)
+            rows += unreviewed(one, named=named)
             rows += group(tr("Lint"), [view.finding_row(project, f) for f in notes.lint()], one, named=named)
             rows += group(
                 tr("Rules and other files"), [view.file_row(project, d) for d in documents], one, named=named
@@ -83,14 +100,19 @@ class NotesPane(ReviewingPane):
     def describe(self, memory: Memory, item: Any) -> b.DetailPage:
         project = memory.project.key
         if isinstance(item, Note):
-            return view.note_page(project, item, _origin(memory, item))
+            return view.note_page(project, item, self._usage(memory, item), _origin(memory, item))
         if isinstance(item, Index):
             return view.index_page(project, item)
         if isinstance(item, Revision):
             return view.revision_page(project, item)
         if isinstance(item, Finding):
-            return view.finding_page(project, item, memory.notes.plan_fixes([item]) if item.repair else None)
+            fix = memory.notes.plan_fixes([item]) if item.repair else None
+            text = "" if item.rule == "unreadable" else memory.notes.read(item.file)
+            return view.finding_page(project, item, text, fix)
         return view.file_page(item.file, memory.notes.read(item.file), tr("read-only here"))
+
+    def _usage(self, memory: Memory, note: Note) -> Usage | None:
+        return self.usage.get(memory.project.key, {}).get(note.id)
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
         logs = memory.trajectories.count()
@@ -129,6 +151,8 @@ class NotesPane(ReviewingPane):
             return editable and not gone and not getattr(item, "read_only", False)
         if action == "origin":
             return isinstance(item, Note) and self.page_is_current and self.page.data is not None
+        if action == "sort":
+            return any(self.usage.values())
         if action == "mark":
             return isinstance(item, Note | Finding | Revision)
         return super().applies(action)
@@ -185,17 +209,19 @@ class NotesPane(ReviewingPane):
     async def action_origin(self) -> None:
         await self.context.go(self.page.data)
 
+    @flow
+    async def action_sort(self) -> None:
+        orders = list(ORDERS)
+        self.order = orders[(orders.index(self.order) + 1) % len(orders)]
+        self.rows = await self.jobs.run("notes-rows", self.gather, self.memory)
+        self.narrow(from_top=True)
+
     def action_next_finding(self) -> None:
         found = [at for at, row in enumerate(self.list.rows) if isinstance(row.item, Finding | Revision)]
         if found:
             self.list.move_to(next((at for at in found if at > self.list.cursor), found[0]))
         else:
             self.context.say(tr("Lint has no findings, and nothing waits for review."))
-
-
-def _notes(memory: Memory, index: Index, notes: list[Note]) -> list[Row]:
-    project = memory.project.key
-    return [view.index_row(project, index)] * index.exists + [view.note_row(project, note) for note in notes]
 
 
 def _origin(memory: Memory, note: Note) -> Place | None:

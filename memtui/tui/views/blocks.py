@@ -14,12 +14,12 @@ from memtui.i18n import localized, tr
 from memtui.text.sanitize import plain
 from memtui.trajectories.types import Outcome
 from memtui.tui.drawing import cell, words
+from memtui.tui.views.diffs import diff_blocks
 from memtui.tui.widgets.viewer import TextBlock
 
 BLANK = TextBlock(Text())
 
 _OUTCOMES = {"success": ("✓", "good"), "failure": ("✗", "bad"), "unknown": ("·", "muted")}
-_DIFF_STYLES = (("+++ ", "muted"), ("--- ", "muted"), ("@@", "code"), ("+", "good"), ("-", "bad"))
 _CODE_STYLES = {
     "Comment": "muted",
     "Keyword": "keyword",
@@ -69,12 +69,8 @@ def verbatim(text: str, style: str = "", lead: Text | None = None, at: int = 0) 
 
 def diff(text: str, lead: Text | None = None, at: int = 0, language: str = "") -> list[TextBlock]:
     lines = plain(text).rstrip("\n").split("\n") if text else []
-    return [TextBlock(partial(_diff_line, line, language), lead=lead, at=at, bar=True) for line in lines]
-
-
-def _diff_line(line: str, language: str) -> Text:
-    style = next((style for start, style in _DIFF_STYLES if line.startswith(start)), "")
-    return words(line, style) if style else highlighted(line, language)
+    blocks = diff_blocks(lines, lead or Text(), partial(highlighted, language=language))
+    return [block._replace(at=at) for block in blocks]
 
 
 def gauge(share: float, width: int = 10, style: str = "target") -> Text:

@@ -45,23 +45,28 @@ def _aside(proposal: Proposal) -> Text:
         trn(others + 1, "project") if others else "",
         localized(proposal.action) if proposal.action != "promote" else "",
         localized(proposal.by) if proposal.by != "dream" else "",
-        b.month_and_day(proposal.evidence[-1].day) if proposal.said_once else phrases.chance(proposal),
+        b.month_and_day(proposal.evidence[-1].day) if proposal.said_once else _likely(proposal),
     ]
     return cell(b.dotted(parts), "muted")
 
 
+def _likely(proposal: Proposal) -> str:
+    return tr("{chance} likely", chance=chance) if (chance := phrases.chance(proposal)) else ""
+
+
 def preview_page(preview: Preview) -> b.DetailPage:
+    """What approving would write comes first, since the evidence can be long."""
     proposal = preview.proposal
     blocks = [
         *_verdict(proposal, preview.text),
-        b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
-    ]
-    blocks += [b.field(tr("Index"), localized(preview.budget))] if preview.budget else []
-    blocks += [b.warning(localized(warning)) for warning in preview.warnings]
-    blocks += [
-        *_evidence(proposal, preview.evidence),
-        *b.section(tr("Diff")),
+        *(b.warning(localized(warning)) for warning in preview.warnings),
+        b.BLANK,
         *b.diff(preview.diff),
+        *_evidence(proposal, preview.evidence),
+        *b.section(tr("Details")),
+        b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
+        *([b.field(tr("Index"), localized(preview.budget))] if preview.budget else []),
+        *_details(proposal),
         *_wordings(proposal, preview.text),
     ]
     return b.DetailPage(_title(proposal), blocks, proposal.id, preview.text)
@@ -71,7 +76,7 @@ def closed_page(proposal: Proposal, why: str) -> b.DetailPage:
     """A proposal that has no diff: it was decided, or cannot be applied as things are."""
     evidence = [EvidenceLocation(lesson, "there", lesson.line) for lesson in proposal.evidence]
     blocks = [*_verdict(proposal, proposal.text), *([b.warning(why)] if why else [])]
-    blocks += _evidence(proposal, evidence)
+    blocks += [*_details(proposal), *_evidence(proposal, evidence)]
     return b.DetailPage(_title(proposal), blocks, proposal.id, proposal.text)
 
 
@@ -83,28 +88,36 @@ def _title(proposal: Proposal) -> str:
 
 def _verdict(proposal: Proposal, text: str) -> list[TextBlock]:
     choices = proposal.choices
-    place = f"  {choices.index(text) + 1}/{len(choices)}" if len(choices) > 1 and text in choices else ""
-    blocks = [TextBlock(Text.assemble(inline(text, "bold"), (place, "muted"))), b.BLANK]
+    several = len(choices) > 1 and text in choices
+    place = "  " + tr("wording {n}/{all}", n=choices.index(text) + 1, all=len(choices)) if several else ""
+    blocks = [TextBlock(Text.assemble(inline(text, "bold"), (place, "muted")))]
     blocks += [b.field(tr("Why"), localized(proposal.reason)), *_chance(proposal)]
+    return blocks + _related_note(proposal) * (proposal.action != "promote")
+
+
+def _details(proposal: Proposal) -> list[TextBlock]:
+    blocks = []
     if not all(gate.passed for gate in proposal.gates):
         blocks.append(b.field(tr("Gates"), Text("  ").join(map(_gate, proposal.gates))))
     if seen := phrases.elsewhere(proposal):
         blocks.append(
             b.field(tr("Reach"), tr("{seen}; t can make it a rule for every project", seen=localized(seen)))
         )
-    if note := proposal.note:
-        name = {"promote": tr("Closest"), "update": tr("Replaces"), "prune": tr("Note")}[proposal.action]
-        blocks.append(
-            b.field(name, f"{note.file}: {note.text}", Place("notes", proposal.project, note.id, note.line))
-        )
-    return blocks
+    return blocks + _related_note(proposal) * (proposal.action == "promote")
+
+
+def _related_note(proposal: Proposal) -> list[TextBlock]:
+    if not (note := proposal.note):
+        return []
+    name = {"promote": tr("Closest"), "update": tr("Replaces"), "prune": tr("Note")}[proposal.action]
+    return [b.field(name, f"{note.file}: {note.text}", Place("notes", proposal.project, note.id, note.line))]
 
 
 def _gate(gate: Gate) -> Text:
     if not gate.passed:
         return words(f"✗ {localized(gate)}", "warn")
     if gate.name == "score":
-        return words(tr("✓ score {score:.2f}", score=gate.value), "good")
+        return words(tr("✓ chance {score:.0%}", score=gate.value), "good")
     return words("✓ " + localized(f"{gate.value:g} {gate.name}"), "good")
 
 
@@ -227,7 +240,7 @@ def _theme(entry: DiaryEntry, theme: DiaryTheme, survived: bool) -> TextBlock:
     text = Text.assemble(
         words(theme.text),
         "  ",
-        cell(f"{theme.score:.2f}" if survived else localized(theme.reason.split(", ")[0]), "muted"),
+        cell("" if survived else localized(theme.reason.split(", ")[0]), "muted"),
     )
     return TextBlock(text, Place("queue", entry.project, theme.id), words(f"{symbol} ", style))
 

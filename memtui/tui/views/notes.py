@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from datetime import date
+from functools import partial
+
+from rich.cells import cell_len
 from rich.text import Text
 
 from memtui.i18n import localized, tr, trn
@@ -9,7 +14,9 @@ from memtui.notes.daily_logs import DailyLog
 from memtui.notes.plan import Plan
 from memtui.notes.review import Revision
 from memtui.notes.types import Budget, Document, Finding, Index, Note
-from memtui.text.dates import local_minute
+from memtui.notes.usage import Usage
+from memtui.text.dates import local_day, local_minute
+from memtui.text.truncate import clip
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.views import blocks as b
@@ -18,6 +25,8 @@ from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock
 
 _NEARLY_FULL = 0.85
+_COLUMNS = (6, 7, 7)
+_AROUND = 1  # lines on each side of a finding
 
 
 def budget_gauge(budget: Budget, width: int) -> Text:
@@ -36,15 +45,59 @@ def index_row(project: str, index: Index) -> Row:
     )
 
 
-def note_row(project: str, note: Note) -> Row:
-    return Row((project, note.id), note, _note, f"{note.name} {note.file} {note.description} {note.type}")
+def note_row(project: str, note: Note, usage: Usage | None) -> Row:
+    """`usage` is None until it has been looked up."""
+    words = f"{note.name} {note.file} {note.description} {note.type}"
+    return Row((project, note.id), note, partial(_note, usage), words)
 
 
-def _note(note: Note) -> tuple[Text, Text]:
+def _note(usage: Usage | None, note: Note) -> tuple[Text, Text]:
     name = Text.assemble(("! ", "warn") if note.warning else "", cell(note.name))
     if note.description and not note.is_entry:
         name.append_text(Text.assemble("  ", cell(note.description, "muted")))
-    return name, cell(tr("promoted") if note.promoted else localized(note.type), "muted")
+    used = "" if usage is None else tr("always") if usage.loaded else _age(usage.last) or "-"
+    return name, _columns([_size(note), _age(note.modified), used], ["muted"] * 3)
+
+
+def columns_row(title: str, order: str) -> Row:
+    """The headings over the notes. An arrow marks the one that they are sorted by."""
+    labels = {"size": tr("size"), "age": tr("age"), "use": tr("used")}
+    right = _columns(
+        ["↓" * (name == order) + label for name, label in labels.items()],
+        ["key" if name == order else "muted" for name in labels],
+    )
+    return Row(None, None, lambda _: (cell(title, "heading"), right))
+
+
+def _columns(texts: Sequence[str], styles: Sequence[str]) -> Text:
+    cells = zip(texts, styles, _COLUMNS, strict=True)
+    return Text.assemble(
+        *((" " * max(width - cell_len(text), 1) + text, style) for text, style, width in cells)
+    )
+
+
+def _size(note: Note) -> str:
+    kilobytes = max(note.size / 1000, 0.1)
+    return f"{kilobytes:.1f}k" if kilobytes < 99.9 else f"{kilobytes:.0f}k"
+
+
+def _age(seconds: float | None) -> str:
+    if not seconds:
+        return ""
+    days = (date.today() - local_day(seconds)).days
+    if days < 1:
+        return tr("today")
+    if days < 60:
+        return tr("{n}d", n=days)
+    return tr("{n}mo", n=days // 30) if days < 730 else tr("{n}y", n=days // 365)
+
+
+def _use(usage: Usage) -> str:
+    if usage.loaded:
+        return tr("loaded into every session")
+    read = usage.read and tr("read by an agent on {day}", day=local_day(usage.read))
+    given = usage.given and tr("given to an agent on {day}", day=local_day(usage.given))
+    return b.dotted([read, given]) or tr("no log shows an agent reading it or being given it")
 
 
 def file_row(project: str, file: Document | DailyLog) -> Row:
@@ -66,19 +119,21 @@ def finding_row(project: str, finding: Finding) -> Row:
 
 
 def _finding(finding: Finding) -> tuple[Text, Text]:
-    what = Text.assemble(cell(localized(finding.rule), "warn"), " ", cell(finding.file))
+    what = Text.assemble(cell(localized(finding.rule), "warn"), " ", cell(f"{finding.file}:{finding.line}"))
     return what, cell(
         tr("fixable") if finding.fix else tr("suggestion") if finding.suggestion else "", "muted"
     )
 
 
-def note_page(project: str, note: Note, origin: Place | None) -> b.DetailPage:
+def note_page(project: str, note: Note, usage: Usage | None, origin: Place | None) -> b.DetailPage:
     def link_on(line: int) -> Place | None:
         return next((Place("notes", project, k.file) for k in note.links if k.line == line and k.file), None)
 
     blocks = [b.paragraph(note.description, "italic")] if note.description else []
     modified = local_minute(note.modified or None).removesuffix(" 00:00")  # A stated day has no time.
-    blocks.append(b.paragraph(b.dotted([localized(note.type), note.heading, modified]), "muted"))
+    kind = tr("promoted") if note.promoted else localized(note.type)
+    blocks.append(b.paragraph(b.dotted([kind, note.heading, trn(note.size, "byte"), modified]), "muted"))
+    blocks.append(b.paragraph(_use(usage) if usage else "", "muted"))
     blocks += [b.warning(localized(note.warning))] if note.warning else []
     blocks += [b.BLANK, *markdown(note.body, note.line, link_on)]
     if note.links:
@@ -132,20 +187,18 @@ def revision_page(project: str, revision: Revision) -> b.DetailPage:
             tr("Change"),
             b.dotted([localized(revision.label), tr("outside memtui"), local_minute(revision.time)]),
         ),
-        b.field(
-            tr("Decide"),
-            tr("a keeps it, r reverts it, e edits it") if there else tr("a keeps it, r reverts it"),
-        ),
         b.BLANK,
         *b.diff(revision.diff),
     ]
     return b.DetailPage(tr("Changed since your last review"), blocks, revision.file, revision.diff)
 
 
-def finding_page(project: str, finding: Finding, fix: Plan | None) -> b.DetailPage:
+def finding_page(project: str, finding: Finding, text: str, fix: Plan | None) -> b.DetailPage:
+    """`text` is that of the finding's file, redacted."""
     by_hand = tr("S splits the note") if finding.rule == "long-note" else tr("e edits the file")
     blocks = [
         b.paragraph(localized(finding.message), "bold"),
+        *_excerpt(text, finding.line),
         b.BLANK,
         b.field(
             tr("Where"), f"{finding.file}:{finding.line}", Place("notes", project, finding.file, finding.line)
@@ -161,6 +214,21 @@ def finding_page(project: str, finding: Finding, fix: Plan | None) -> b.DetailPa
     return b.DetailPage(
         localized(finding.rule), [*blocks, b.BLANK, *b.diff(fix.diff if fix else "")], "", finding.message
     )
+
+
+def _excerpt(text: str, wanted: int) -> list[TextBlock]:
+    first = max(wanted - _AROUND, 1)
+    blocks = []
+    for number, line in enumerate(
+        text.rstrip("\n").split("\n")[first - 1 : wanted + _AROUND] if text else (), first
+    ):
+        if number == wanted:
+            blocks.append(TextBlock(words(clip(line, 400), "warn"), lead=words(f"▸{number:>4} │ ", "warn")))
+        elif line.strip():
+            blocks.append(
+                TextBlock(cell(line, "muted"), lead=words(f" {number:>4} │ ", "muted"), right=Text())
+            )
+    return blocks
 
 
 def plan_blocks(plan: Plan) -> list[TextBlock]:

@@ -23,6 +23,21 @@ from memtui.tui.widgets.viewer import TextBlock
 
 _CITATION = r"\[\d+(?:#[\d,-]+)?\]"
 _RATINGS = {True: later("+ helpful"), False: later("- not helpful"), None: ""}
+_WORTH_NAMING = 0.1  # a signal's share of the score
+_SIGNALS = {
+    "task": later("similar request"),
+    "episode": later("same words"),
+    "passage": later("same words"),
+    "files": later("same files"),
+    "recency": later("recent"),
+    "edits": later("changed files"),
+    "outcome": later("succeeded"),
+    "action_run": later("same kind of request"),
+    "routine": later("same kind of request"),
+    "date": later("from that date"),
+    "ratings": later("rated helpful"),
+    "note": later("matching note"),
+}
 
 
 def place_of(source: Source | GivenSource, at: int = 0) -> Place:
@@ -55,8 +70,7 @@ def side_rows(
 
 def _source(number: int, pinned: bool, source: Source) -> tuple[Text, Text]:
     title = Text.assemble((f"[{number}] ", "key"), b.outcome_symbol(source.outcome), " ", cell(source.title))
-    score = f"{source.score:.2f}" if source.why else ""
-    return title, cell(tr("pinned"), "warn") if pinned else cell(score, "muted")
+    return title, cell(tr("pinned") * pinned, "warn")
 
 
 def _under(detail: str) -> Row:
@@ -78,9 +92,8 @@ def _given(given: Handover) -> tuple[Text, Text]:
 def why_ranked(source: Source) -> str:
     shares = source.why
     total = sum(share for _, share in shares if share > 0) or 1
-    return b.dotted(
-        f"{localized(name)} {share / total:.0%}" for name, share in shares[:3] if share / total >= 0.05
-    )
+    reasons = (tr(_SIGNALS.get(name, name)) for name, share in shares if share / total >= _WORTH_NAMING)
+    return ", ".join(list(dict.fromkeys(reasons))[:3])
 
 
 def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailPage:
@@ -88,8 +101,12 @@ def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailP
     blocks = []
     if payload.sources:
         size = " " + tr("{used} of {budget}", used=payload.tokens, budget=payload.budget)
-        size += tr(", from {raw:,} raw", raw=raw) * (raw > 0)
-        sure = f" {payload.confidence:.2f} " + (tr("confident") if payload.confident else tr("weak"))
+        size += tr(", picked from {raw:,} in the sources", raw=raw) * (raw > 0)
+        sure = " " + (
+            tr("confident: the sources fit this task")
+            if payload.confident
+            else tr("weak: the sources may be about something else")
+        )
         style = "good" if payload.confident else "warn"
         blocks.append(b.field(tr("Tokens"), Text.assemble(b.gauge(payload.tokens / payload.budget), size)))
         if moment == "task":

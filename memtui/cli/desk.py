@@ -59,13 +59,13 @@ def _headline(found: Today) -> str:
 
 def _say_waiting(found: Today) -> None:
     rows = [(one.id, str(one.action), one.text) for one in found.proposals[:_LISTED]]
-    rows += [("note", one.kind, one.file) for one in found.changed[:_LISTED]]
+    rows += [("note", one.kind, one.file) for _, one in found.changed[:_LISTED]]
     _say_section("Waiting for a decision (memtui queue, memtui review)", ["ID", "CHANGE", "WHAT"], rows)
 
 
 def _say_sessions(found: Today) -> None:
     new = [each for each in found.sessions if each.new]
-    rows = [_session_row(each.session, each.left.unfinished) for each in new or found.sessions[:_EARLIER]]
+    rows = [_session_row(each.session, each.unfinished) for each in new or found.sessions[:_EARLIER]]
     _say_section(f"{'Sessions' if new else 'Earlier sessions'} (memtui resume ID)", _SESSION_HEADINGS, rows)
     if found.new_sessions > len(new):
         say(f"… and {found.new_sessions - len(new):,} more (memtui sessions)")
@@ -108,7 +108,7 @@ def _session_row(session: Session, unfinished: str = "") -> tuple[object, ...]:
 
 def _described(found: Today) -> dict[str, Any]:
     def worked(each: Worked) -> dict[str, Any]:
-        return {**_facts(each.session), "new": each.new, "unfinished": each.left.unfinished or None}
+        return {**_facts(each.session), "new": each.new, "unfinished": each.unfinished or None}
 
     def error(known: KnownFix) -> dict[str, Any]:
         told = {name: getattr(known.fix, name) for name in ("error", "command", "how", "remedy")}
@@ -118,7 +118,7 @@ def _described(found: Today) -> dict[str, Any]:
     return {
         "since": found.since,
         "proposals": [{name: getattr(one, name) for name in proposal} for one in found.proposals],
-        "changed_notes": found.changed,
+        "changed_notes": [{"project": key, "file": one.file, "kind": one.kind} for key, one in found.changed],
         "new_sessions": found.new_sessions,
         "sessions": [*map(worked, found.sessions)],
         "errors": [*map(error, found.errors)],

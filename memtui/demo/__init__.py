@@ -8,12 +8,13 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from pathlib import Path
 
 from memtui.demo.builder import build, let_agent_change_a_note
 from memtui.demo.logs import ScriptSession
+from memtui.desk.visits import record_visit
 from memtui.memory import Memory
 
 TASKS = (
@@ -42,6 +43,7 @@ def open_demo(today: date | None = None) -> Iterator[Memory]:
                 _hand_over(memory, session)
             for days_ago in reversed(range(NIGHTS)):
                 memory.dream(today - timedelta(days=days_ago))
+            record_visit(memory, datetime.combine(today - timedelta(days=2), time(9, 10)).timestamp())
             yield memory
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memtui.curator.brief.last_session import Unfinished, last_session
 from memtui.curator.layout import code, day_of, inline, spoken
+from memtui.language.reactions import is_fragment
 from memtui.text.secrets import redact
 from memtui.trajectories.library import Library
 from memtui.trajectories.paths import is_outside
@@ -22,7 +23,7 @@ _EARLIER_TASKS = 3
 class LeftOff(NamedTuple):
     unfinished: Unfinished  # empty if it is finished, or changed nothing
     state: tuple[str, ...]  # how far its last edit got, and what it said was still to do
-    request: str  # the last one
+    request: str  # the last one, unless that is an unanswered "ok"
     reply: str  # the last one, if it came after that request
     files: tuple[str, ...]  # that it edited, the latest episode's first
 
@@ -32,7 +33,8 @@ def left_off(library: Library, session: Session, now: float) -> LeftOff:
     last = last_session(library, reversed(own), max(now, (session.last_time or 0) + 1), stale_after=math.inf)
     request = reply = ""
     for step in reversed(library.lazy_steps(own[-1])[-_MOST_STEPS:]):
-        if step.kind in ("prompt", "instruction") and step.tool != ANSWER and not step.rewound:
+        asks = step.kind in ("prompt", "instruction") and step.tool != ANSWER and not step.rewound
+        if asks and (reply or not is_fragment(step.text)):
             request = step.text
             break
         if step.kind == "reply" and not step.rewound:

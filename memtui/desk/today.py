@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from memtui.curator.fixes import KnownFix
-from memtui.desk.left_off import LeftOff, left_off
 from memtui.desk.visits import last_visit
-from memtui.dream.types import Proposal
 from memtui.memory import Memory
-from memtui.queue.checkouts import without_repeats
-from memtui.queue.queue import Queue
-from memtui.store.handovers import Logged
 from memtui.text.dates import local_day
 from memtui.trajectories.sessions import Session
+
+if TYPE_CHECKING:
+    from memtui.curator.fixes import KnownFix
+    from memtui.desk.left_off import LeftOff
+    from memtui.dream.types import Proposal
+    from memtui.notes.review import Revision
+    from memtui.store.handovers import Logged
 
 MOST_SESSIONS = 30
 GIVEN_DAYS = 7
 ERROR_DAYS = 30
 CHART_WEEKS = 4
 _FIRST_VISIT_DAYS = 7
-_FEWEST_SESSIONS = 8
+_FEWEST_SESSIONS = 12
 _MOST_ERRORS = 5
 _DAY = 86_400
 
@@ -30,13 +32,16 @@ _DAY = 86_400
 class Worked(NamedTuple):
     session: Session
     new: bool  # it went on after the last visit; on a first visit, in the last week
-    left: LeftOff
+    left: LeftOff | None = None
+
+    @property
+    def unfinished(self) -> str:
+        return self.left.unfinished if self.left else ""
 
 
 class ChangedNote(NamedTuple):
     project: str
-    file: str
-    kind: str  # added, changed or deleted
+    revision: Revision
 
 
 class Day(NamedTuple):
@@ -49,13 +54,14 @@ class Day(NamedTuple):
 class Today(NamedTuple):
     now: float
     since: float | None  # the last visit
-    proposals: list[Proposal]
-    changed: list[ChangedNote]
     new_sessions: int  # which may be more than are listed
     sessions: list[Worked]  # the new ones, and earlier ones if those are few
-    errors: list[KnownFix]
-    given: list[Logged]  # in the last GIVEN_DAYS, newest first
     days: list[Day]  # up to today, or to the last session if that is longer ago than they cover
+    whole: bool = False  # whether what follows, and where each session left off, has been gathered
+    proposals: Sequence[Proposal] = ()
+    changed: Sequence[ChangedNote] = ()
+    errors: Sequence[KnownFix] = ()
+    given: Sequence[Logged] = ()  # in the last GIVEN_DAYS, newest first
 
     @property
     def waiting(self) -> int:
@@ -63,35 +69,45 @@ class Today(NamedTuple):
 
     @property
     def unfinished(self) -> int:
-        return sum(each.new and bool(each.left.unfinished) for each in self.sessions)
+        return sum(each.new and bool(each.unfinished) for each in self.sessions)
 
     @property
     def tokens(self) -> int:
         return sum(given.tokens for given in self.given)
 
 
-def gather(memory: Memory, now: float) -> Today:
-    library, each, since = memory.trajectories, memory.each(), last_visit(memory, now)
+def glance(memory: Memory, now: float) -> Today:
+    """The sessions and the chart, which take a few queries and no slow import."""
+    library, since = memory.trajectories, last_visit(memory, now)
     start = now - _FIRST_VISIT_DAYS * _DAY if since is None else since
     new = library.count_sessions(start)
     latest = library.sessions(min(max(new, _FEWEST_SESSIONS), MOST_SESSIONS))
-    last_worked = min(latest[0].last_time or now, now) if latest else now
+    worked = [Worked(session, (session.last_time or 0) > start) for session in latest]
+    days = _days(memory, local_day(now), local_day(_last_worked(worked, now))) if worked else []
+    return Today(now, since, new, worked, days)
+
+
+def gather(memory: Memory, now: float) -> Today:
+    from memtui.desk.left_off import left_off
+    from memtui.queue.checkouts import without_repeats
+    from memtui.queue.queue import Queue
+
+    found, each, library = glance(memory, now), memory.each(), memory.trajectories
     queues = without_repeats([one.queue for one in each], Queue.waiting)
-    return Today(
-        now=now,
-        since=since,
+    return found._replace(
+        whole=True,
+        sessions=[one._replace(left=left_off(library, one.session, now)) for one in found.sessions],
         proposals=[proposal for queue in queues for proposal in queue],
-        changed=[
-            ChangedNote(one.project.key, revision.file, revision.kind)
-            for one in each
-            for revision in one.notes.unreviewed()
-        ],
-        new_sessions=new,
-        sessions=[Worked(one, (one.last_time or 0) > start, left_off(library, one, now)) for one in latest],
-        errors=memory.fixes.recurring(_MOST_ERRORS, since=last_worked - ERROR_DAYS * _DAY),
+        changed=[ChangedNote(one.project.key, change) for one in each for change in one.notes.unreviewed()],
+        errors=memory.fixes.recurring(
+            _MOST_ERRORS, since=_last_worked(found.sessions, now) - ERROR_DAYS * _DAY
+        ),
         given=memory.handovers.since(now - GIVEN_DAYS * _DAY),
-        days=_days(memory, local_day(now), local_day(last_worked)) if latest else [],
     )
+
+
+def _last_worked(sessions: Sequence[Worked], now: float) -> float:
+    return min(sessions[0].session.last_time or now, now) if sessions else now
 
 
 def _days(memory: Memory, today: date, last_worked: date) -> list[Day]:

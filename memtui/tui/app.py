@@ -14,6 +14,7 @@ from textual.widgets import Input, TextArea
 from memtui import i18n
 from memtui.memory import Memory
 from memtui.text.sanitize import plain
+from memtui.tui.context import PaneName
 from memtui.tui.drawing import DARK, LIGHT
 from memtui.tui.jobs import Jobs, wait_at_most
 from memtui.tui.keys import latin_keys
@@ -36,7 +37,14 @@ class MemtuiApp(App[Literal["demo"]]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (NARROW_BELOW, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
-    def __init__(self, memory: Memory, *, demo_tasks: tuple[str, ...] = (), background: bool = True) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        demo_tasks: tuple[str, ...] = (),
+        background: bool = True,
+        opening: PaneName = "today",
+    ) -> None:
         super().__init__()
         self.animation_level = "none"
         self.jobs = Jobs(self)
@@ -45,7 +53,7 @@ class MemtuiApp(App[Literal["demo"]]):
         i18n.use(i18n.preferred(memory.preference("language")))
         remembered = memory.preference("theme")
         self.theme = remembered if remembered in self.available_themes else DARK.name
-        self.main_screen = MainScreen(memory, self.jobs, demo_tasks, background)
+        self.main_screen = MainScreen(memory, self.jobs, demo_tasks, background, opening)
 
     def get_default_screen(self) -> MainScreen:
         return self.main_screen

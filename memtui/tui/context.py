@@ -15,9 +15,10 @@ from memtui.memory import Memory
 from memtui.text.sanitize import plain
 from memtui.tui.jobs import CHANGES, Jobs
 
-PaneName = Literal["notes", "trajectories", "curate", "queue", "diary"]
-PANES: tuple[PaneName, ...] = ("notes", "trajectories", "curate", "queue", "diary")
+PaneName = Literal["today", "notes", "trajectories", "curate", "queue", "diary"]
+PANES: tuple[PaneName, ...] = ("today", "notes", "trajectories", "curate", "queue", "diary")
 PANE_TITLES: dict[PaneName, str] = {
+    "today": later("Today"),
     "notes": later("Notes"),
     "trajectories": later("Trajectories"),
     "curate": later("Curate"),

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import signal
-import subprocess
 import tempfile
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -15,6 +13,7 @@ from textual.app import SuspendNotSupported
 from textual.binding import BindingType
 from textual.widgets import TextArea
 
+from memtui import programs
 from memtui.errors import explain
 from memtui.i18n import localized, tr
 from memtui.text.encoding import decode
@@ -102,11 +101,8 @@ async def edit_outside(jobs: Jobs, name: str, text: str) -> Edited:
 
 def _run_editor(file: Path) -> str:
     """Run the editor, and return an error message or "". Raising would leave the app suspended."""
-    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is meant for the editor alone
     try:
-        code = subprocess.call([*shlex.split(own_editor(), posix=os.name != "nt"), str(file)])
+        code = programs.attached([*shlex.split(own_editor(), posix=os.name != "nt"), str(file)])
     except (OSError, ValueError) as error:
         return f"{own_editor()}: {getattr(error, 'strerror', None) or error}"
-    finally:
-        signal.signal(signal.SIGINT, before)
     return tr("{editor}: exited with code {code}", editor=own_editor(), code=code) if code else ""

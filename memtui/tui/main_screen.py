@@ -1,4 +1,4 @@
-"""The main screen: the five panes, the bars around them, and the keys that work everywhere."""
+"""The main screen: the panes, the bars around them, and the keys that work everywhere."""
 
 from __future__ import annotations
 
@@ -22,7 +22,6 @@ from memtui.tui.context import PANES, AppContext, PaneName, Place
 from memtui.tui.drawing import DARK, LIGHT
 from memtui.tui.jobs import CHANGES, Jobs, flow, wait_at_most
 from memtui.tui.keys import key, key_name
-from memtui.tui.panes.notes import NotesPane
 from memtui.tui.panes.pane import Pane
 from memtui.tui.views import status
 from memtui.tui.widgets.bars import Bar, KeyBar
@@ -32,9 +31,15 @@ FIRST_SCREEN_PATIENCE = 2.0
 
 
 def pane_class(name: PaneName) -> type[Pane]:
-    """The table of panes. All but the first are imported when first shown, which keeps start-up short."""
+    """The table of panes. Each is imported when first shown, which keeps start-up short."""
     match name:
+        case "today":
+            from memtui.tui.panes.today import TodayPane
+
+            return TodayPane
         case "notes":
+            from memtui.tui.panes.notes import NotesPane
+
             return NotesPane
         case "trajectories":
             from memtui.tui.panes.trajectories import TrajectoriesPane
@@ -62,6 +67,7 @@ class MainScreen(Screen[None]):
         key("s,ctrl+f", "search", "search", "Search notes, episodes and the diary", show=True),
         key("p", "projects", "project", "Switch project", show=True),
         key("colon,ctrl+p", "palette", "commands", "Open the command palette", show=True),
+        key("0", "pane('today')", "", "Go to Today"),
         key("1", "pane('notes')", "", "Go to Notes"),
         key("2", "pane('trajectories')", "", "Go to Trajectories"),
         key("3", "pane('curate')", "", "Go to Curate"),
@@ -83,7 +89,9 @@ class MainScreen(Screen[None]):
         key("q", "app.quit", "quit", "Quit", show=True),
     ]
 
-    def __init__(self, memory: Memory, jobs: Jobs, demo_tasks: tuple[str, ...], background: bool) -> None:
+    def __init__(
+        self, memory: Memory, jobs: Jobs, demo_tasks: tuple[str, ...], background: bool, opening: PaneName
+    ) -> None:
         super().__init__()
         self.jobs, self.demo = jobs, bool(demo_tasks)
         self.context = AppContext(
@@ -92,7 +100,7 @@ class MainScreen(Screen[None]):
         self.background = Background(self.context, self.draw_bars, self.show_notice, enabled=background)
         self.status: status.Status | None = None
         self.panes: dict[PaneName, Pane] = {}
-        self.showing: PaneName = "notes"
+        self.showing = opening
         self.trail: list[Place] = []  # the places that Esc goes back to
         self.tabs, self.status_bar, self.hint = Bar("tabs", gap=""), Bar("status", gap="   "), Bar("hint")
         self.holder, self.notice = Container(id="panes"), Static(id="notice")
@@ -109,7 +117,7 @@ class MainScreen(Screen[None]):
         yield from (self.tabs, self.holder, self.notice, self.hint, self.status_bar, KeyBar())
 
     async def on_mount(self) -> None:
-        await self._show("notes")
+        await self._show(self.showing)
         self.jobs.start(self._start_background, replacing="start")
 
     async def _start_background(self) -> None:

@@ -26,7 +26,7 @@ def work(memory, folders):
 
 
 def new_at(memory, now):
-    return [(each.session.title, each.left.unfinished) for each in gather(memory, now).sessions if each.new]
+    return [(each.session.title, each.unfinished) for each in gather(memory, now).sessions if each.new]
 
 
 def test_sessions_stay_new_for_the_whole_of_a_visit(memory, work):
@@ -38,7 +38,7 @@ def test_sessions_stay_new_for_the_whole_of_a_visit(memory, work):
         record_visit(memory, look)
     later = gather(memory, at(6, "09:00"))
     assert (later.new_sessions, later.since) == (0, at(5, "00:10"))
-    assert [each.left.unfinished for each in later.sessions] == ["failing", ""], "earlier ones stay in reach"
+    assert [each.unfinished for each in later.sessions] == ["failing", ""], "earlier ones stay in reach"
 
 
 def test_a_first_visit_covers_a_week_and_the_chart_follows_the_work(memory, work):

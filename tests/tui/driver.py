@@ -81,8 +81,8 @@ def key_event(key):
 
 
 @asynccontextmanager
-async def driving(memory, size=(150, 50), *, background=False, **options):
-    app = MemtuiApp(memory, background=background, **options)
+async def driving(memory, size=(150, 50), *, background=False, opening="notes", **options):
+    app = MemtuiApp(memory, background=background, opening=opening, **options)
     async with app.run_test(size=size) as pilot:
         driver = Driver(app, pilot)
         await driver.wait_until_idle()

@@ -35,7 +35,7 @@ from memtui.tui.widgets.viewer import TextViewer
 TYPING_PAUSE = 0.08
 # A lone pane key in the empty box goes to that pane, unless more typing follows: "404 on upload" is a task.
 LONE_KEY_PAUSE = 0.45
-LONE_KEYS = {str(n): f"pane({name!r})" for n, name in enumerate(PANES, 1)} | {
+LONE_KEYS = {str(n): f"pane({name!r})" for n, name in enumerate(PANES)} | {
     "?": "help",
     "[": "turn(-1)",
     "]": "turn(1)",
@@ -162,6 +162,7 @@ class CuratePane(Pane):
         self.page = self.claude_page = b.DetailPage("", [])
         self.page_about = ""  # a reload keeps the viewer's place while this stays the same
         self.claude = ClaudePreview(context)
+        self.wanted = ""  # the payload to put the cursor on, once the hand-overs are loaded
         self.asked: Question | None = None  # what the page beside the payload answers
 
     def compose(self) -> ComposeResult:
@@ -188,7 +189,11 @@ class CuratePane(Pane):
         return Place("curate")
 
     def go(self, place: Place) -> None:
+        """A place's id is a payload's, whose hand-over gets the cursor."""
         self.take_focus(self.list)
+        if place.id:
+            self.wanted = place.id
+            self.load()
 
     @property
     def can_go_back(self) -> bool:
@@ -209,6 +214,9 @@ class CuratePane(Pane):
         def show(given: list[Handover]) -> None:
             self.given = given
             self._show()
+            if wanted := next((one for one in given if one.id == self.wanted), None):
+                self.list.select(("given", wanted.id, wanted.time))
+            self.wanted = ""
 
         self.jobs.load("handovers", lambda: self.memory.handovers.recent(), show)
         self._refresh_payload()

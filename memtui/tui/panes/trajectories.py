@@ -1,4 +1,4 @@
-"""Pane 2: every episode, step by step."""
+"""Pane 2: every session and its episodes, step by step."""
 
 from __future__ import annotations
 
@@ -9,24 +9,27 @@ from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
 
+from memtui.desk.left_off import left_off
 from memtui.i18n import later, tr
 from memtui.memory import Memory
 from memtui.text.sanitize import one_line
 from memtui.text.terms import fold
+from memtui.trajectories.sessions import Session
 from memtui.trajectories.types import Episode, Step
 from memtui.tui.context import AppContext, Place
 from memtui.tui.editors import Editor, until_saved
 from memtui.tui.jobs import CHANGES, flow
 from memtui.tui.keys import key
-from memtui.tui.panes.listing import ListPane
+from memtui.tui.panes.resuming import RESUME_KEYS, ResumingPane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.blocks import highlighted
-from memtui.tui.views.steps import AGENTS, CHAPTER, ChapterLink, episode_blocks, episode_row
+from memtui.tui.views.sessions import AGENTS, session_page, session_rows, under_their_sessions
+from memtui.tui.views.steps import CHAPTER, ChapterLink, episode_blocks
 from memtui.tui.widgets.dialogs import Ask, Pick, View, options
 from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock, TextViewer
 
-FIRST_ROWS = 100
+FIRST_SESSIONS = 60
 OUTCOME_CHOICES = [
     ("success", later("✓ success"), ""),
     ("failure", later("✗ failure"), ""),
@@ -62,17 +65,19 @@ FILTERS: dict[str, dict[str, EpisodeFilter]] = {
 class LoadedSteps(NamedTuple):
     steps: Sequence[Step]  # parsed on demand, so going through all of them is for a worker
     has_errors: bool
+    session: Session
 
 
-class TrajectoriesPane(ListPane):
+class TrajectoriesPane(ResumingPane):
     NAME = "trajectories"
     ABOUT = later(
-        "Your agents' logs, cut into episodes: one task each, with the outcome that the judge gave it."
+        "Your agents' sessions, cut into episodes: one task each, with the outcome that the judge gave it."
     )
     NEEDS_NO_ROW = ("filter_by",)
     WRITES = ("outcome", "propose")
     BINDINGS: ClassVar[list[BindingType]] = [
         key("x", "next_error", "next error", "Jump to the next error or correction", show=True),
+        *RESUME_KEYS,
         key("slash", "find", "find", "Find words inside the episode (from the page)", show=True),
         key("slash", "filter", "filter", "Filter the list", show=True),
         key("n", "next_match", "next", "Jump to the next match", show=True),
@@ -93,7 +98,7 @@ class TrajectoriesPane(ListPane):
 
     @property
     def heading(self) -> str:
-        return b.dotted([tr("Episodes"), *map(tr, self.filters.values())])
+        return b.dotted([tr("Sessions"), *map(tr, self.filters.values())])
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -106,21 +111,26 @@ class TrajectoriesPane(ListPane):
         return self.steps[number - 1] if 0 < number <= len(self.steps) else None
 
     def gather_first(self, memory: Memory) -> list[Row]:
-        return [episode_row(episode) for episode in memory.trajectories.episodes(limit=FIRST_ROWS)]
+        return session_rows(memory.trajectories.sessions(FIRST_SESSIONS), lambda: self.list.size.width)
 
     def gather(self, memory: Memory) -> list[Row]:
-        return [episode_row(episode) for episode in memory.trajectories.episodes()]
+        return session_rows(memory.trajectories.sessions(), lambda: self.list.size.width)
 
     def narrowed(self, rows: Sequence[Row]) -> Sequence[Row]:
+        if not self.filters and not self.filter.value:
+            return rows
+        episodes = [row for row in rows if isinstance(row.item, Episode)]
         for group, choice in list(self.filters.items()):
-            rows = [row for row in rows if FILTERS[group][choice](row.item)]
-        return super().narrowed(rows)
+            episodes = [row for row in episodes if FILTERS[group][choice](row.item)]
+        return under_their_sessions(rows, {row.key for row in super().narrowed(episodes)})
 
     def widen(self) -> None:
         super().widen()
         self.filters.clear()
 
     def locate(self, memory: Memory, place: Place) -> Place:
+        if any(row.key == place[1:3] and isinstance(row.item, Session) for row in self.rows):
+            return place
         episode = memory.trajectories.episode(place.id, place.project)
         if place.id != episode.id:
             ids = [step.id_in(episode.trajectory) for step in memory.trajectories.steps(episode)]
@@ -129,13 +139,22 @@ class TrajectoriesPane(ListPane):
         self.bookmarks[episode.id] = place.at
         return place._replace(id=episode.id, project=episode.project)
 
-    def describe(self, memory: Memory, item: Episode) -> b.DetailPage:
+    def describe(self, memory: Memory, item: Session | Episode) -> b.DetailPage:
+        if isinstance(item, Session):
+            return session_page(item, memory.project.name, left_off(memory.trajectories, item, time.time()))
+        session = memory.trajectories.session(item.id, item.project)
         steps = memory.trajectories.lazy_steps(item)
         has_errors = bool(item.errors) or any(map(_is_error_or_correction, steps[:CHAPTER]))
-        blocks = episode_blocks(item, steps, self.unfolded.get(item.id, ()), self.bookmarks.get(item.id, 1))
+        blocks = episode_blocks(
+            item, session, steps, self.unfolded.get(item.id, ()), self.bookmarks.get(item.id, 1)
+        )
         where = b.dotted([memory.project.name, item.id])
         return b.DetailPage(
-            item.task or tr("(no request)"), blocks, where, item.task, LoadedSteps(steps, has_errors)
+            item.title or tr("(no request)"),
+            blocks,
+            where,
+            item.task,
+            LoadedSteps(steps, has_errors, session),
         )
 
     def when_empty(self, memory: Memory) -> list[TextBlock]:
@@ -160,6 +179,8 @@ class TrajectoriesPane(ListPane):
             return reading and bool(self.steps) and (action == "find" or bool(self.finding))
         if action == "next_error":
             return bool(self.steps) and self.page.data.has_errors
+        if action in ("outcome", "unfold_all"):
+            return isinstance(self.list.item, Episode)
         if action in ("filter", "filter_by"):
             return bool(self.rows) and not reading
         return super().applies(action)
@@ -197,7 +218,9 @@ class TrajectoriesPane(ListPane):
         if self.steps:
             episode = self.list.item
             self.bookmarks[episode.id] = at or self.bookmarks.get(episode.id, 1)
-            blocks = episode_blocks(episode, self.steps, self._unfolded(), self.bookmarks[episode.id])
+            blocks = episode_blocks(
+                episode, self.page.data.session, self.steps, self._unfolded(), self.bookmarks[episode.id]
+            )
             self.viewer.show(blocks, keep_place=True, at=at)
 
     async def _jump(self, wanted: Callable[[Step], bool], if_none: str) -> None:
@@ -315,7 +338,7 @@ class TrajectoriesPane(ListPane):
 
     def action_copy(self) -> None:
         step = self.step if self.focused is self.viewer else None
-        self.copy(step.text if step else self.list.item.task, tr("the step") if step else tr("the task"))
+        self.copy(step.text if step else self.page.text, tr("the step") if step else tr("the task"))
 
 
 def _is_error_or_correction(step: Step) -> bool:

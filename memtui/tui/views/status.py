@@ -66,7 +66,7 @@ def _hint_key(memory: Memory) -> str:
 
 def tabs(showing: PaneName, status: Status | None, *, demo: bool) -> Ends:
     parts = []
-    for number, name in enumerate(PANES, 1):
+    for number, name in enumerate(PANES):
         count = status.waiting + status.unreviewed if status and name == "queue" else 0
         label = tr(PANE_TITLES[name]) + f" ({count})" * bool(count)
         if name == showing:

@@ -11,15 +11,15 @@ from rich.text import Text
 
 from memtui.i18n import later, localized, tr, trn
 from memtui.text.dates import local_minute
+from memtui.trajectories.sessions import Session
 from memtui.trajectories.types import PLAN, SCRIPTED, Episode, Step
 from memtui.tui.drawing import cell
 from memtui.tui.views import blocks as b
 from memtui.tui.views.blocks import highlighted
 from memtui.tui.views.markdown import markdown
-from memtui.tui.widgets.rows import Row
+from memtui.tui.views.sessions import session_field
 from memtui.tui.widgets.viewer import TextBlock
 
-AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
 FOLDED_LINES = 14
 CHAPTER = 200  # steps shown at a time, so that an episode of any length opens at once
 _INSTRUCTED_BY = {PLAN: (later("agent's plan"), "key"), SCRIPTED: (later("script"), "key")}
@@ -34,17 +34,6 @@ _INDENT = Text(" " * 5)
 _QUOTE = Text.assemble(("     │ ", "faint"))
 
 
-def episode_row(episode: Episode) -> Row:
-    words = f"{episode.task} {episode.agent} {episode.outcome.result} {local_minute(episode.time)}"
-    return Row((episode.project, episode.id), episode, _episode, words)
-
-
-def _episode(episode: Episode) -> tuple[Text, Text]:
-    task = cell(("↳ " if episode.delegated else "") + (episode.task or tr("(no request)")))
-    when = f"{AGENTS[episode.agent]} {b.short_day(episode.time)}"
-    return Text.assemble(b.outcome_symbol(episode.outcome), " ", task), cell(when, "muted")
-
-
 class ChapterLink(NamedTuple):
     """Leads to the chapter that holds a step."""
 
@@ -52,7 +41,7 @@ class ChapterLink(NamedTuple):
 
 
 def episode_blocks(
-    episode: Episode, steps: Sequence[Step], unfolded: Container[int], holding: int = 1
+    episode: Episode, session: Session, steps: Sequence[Step], unfolded: Container[int], holding: int = 1
 ) -> list[TextBlock]:
     """The chapter that holds one step. A step's first block has the step's number as its target."""
     start = max(min(holding, len(steps)) - 1, 0) // CHAPTER * CHAPTER
@@ -61,6 +50,7 @@ def episode_blocks(
     blocks = [
         b.field(tr("Outcome"), b.outcome_words(episode.outcome)),
         b.field(tr("When"), b.dotted([local_minute(episode.time), episode.agent, *counts])),
+        session_field(session, episode),
     ]
     if episode.files_edited:
         more = len(episode.files_edited) - 6

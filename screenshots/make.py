@@ -15,6 +15,7 @@ SIZE = (132, 36)
 CELL_WIDTH = 12.2
 # Each picture's name, and the keys that lead to it from the one before.
 SHOTS = {
+    "today": [],
     "notes": ["1", "slash", *"hangul", "enter", "escape"],
     "trajectories": ["2", "slash", *"note column", "enter", "escape", "x"],
     "curate": ["3", *TASKS[1]],

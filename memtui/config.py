@@ -81,6 +81,11 @@ PROVIDERS = {
 }
 
 
+class MeaningSettings(NamedTuple):
+    enabled: bool = False
+    model: str = "paraphrase-multilingual-MiniLM-L12-v2"
+
+
 class DreamSettings(NamedTuple):
     min_recalls: int = 3
     min_contexts: int = 3
@@ -108,6 +113,7 @@ class Settings(NamedTuple):
     model: ModelSettings = ModelSettings()
     dream: DreamSettings = DreamSettings()
     hook: HookSettings = HookSettings()
+    meaning: MeaningSettings = MeaningSettings()
 
 
 CURATORS = ("offline", "model", "claude")  # `claude` is the older name of `model`

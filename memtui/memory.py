@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memtui.curator.types import CuratorName, Payload
     from memtui.dream.diary import Diary, DiaryEntry
     from memtui.llm.client import Model
+    from memtui.meaning.matching import Meaning
     from memtui.notes.cache import NoteCache
     from memtui.notes.history import History
     from memtui.notes.notebook import Notebook
@@ -172,7 +173,12 @@ class Memory:
 
         dreamt = [one for one in self.each() if dreams.diary(one.scope.db, one.project.key, 1)]
         diary = [hit for memory in dreamt for hit in memory.diary.searchable()]
-        return self.finder.search(query, limit, diary, filters or NO_FILTERS)
+        hits = self.finder.search(query, limit, diary, filters or NO_FILTERS)
+        if self.settings.meaning.enabled:
+            from memtui.retrieval.hits import blended
+
+            return blended(self.corpus, query, limit, filters or NO_FILTERS, hits)
+        return hits
 
     def dream(self, day: date | str | None = None) -> DiaryEntry:
         """Dream this project once, as of `day`. It fills the queue and changes no user file."""
@@ -289,7 +295,21 @@ class Memory:
         from memtui.search.corpus import Corpus
 
         return Corpus(
-            self.scope, self.trajectories, self.index, lambda: [one.searchable_notes for one in self.each()]
+            self.scope,
+            self.trajectories,
+            self.index,
+            lambda: [one.searchable_notes for one in self.each()],
+            lambda text: self.meaning.sense(text) if self.settings.meaning.enabled else None,
+        )
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        from memtui.meaning.matching import Meaning
+
+        return Meaning(
+            self.scope,
+            self.trajectories,
+            lambda: {each.project.key: list(each.gists().values()) for each in self.corpus.notes()},
         )
 
     @cached_property

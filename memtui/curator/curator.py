@@ -94,7 +94,7 @@ class Curator:
         """What the hook hands over for a prompt, if anything. `given` is what the session already has."""
         task, settings = _shortened(prompt), self._scope.settings.curator
         had = {source.id for earlier in given for source in earlier.sources}
-        found = self._retriever.retrieve(task, drop=had, not_session=session, before=now)
+        found = self._retriever.retrieve(task, drop=had, not_session=session, before=now, by_meaning=False)
         if not selection.is_a_task(task, found):
             return None
         said = " ".join(earlier.text for earlier in given)

@@ -154,7 +154,7 @@ def _retrievals(
     """One for each of `METHODS`."""
     task, retriever = replayed.episode.task, project.retriever
     pool, past = (
-        gather(project.corpus, task, replayed.moment),
+        gather(project.corpus, task, replayed.moment, sense=project.corpus.sense(task)),
         latest(project.corpus, replayed.moment, _PAPER_SEES),
     )
     return [

@@ -46,6 +46,11 @@ def is_suffix(word: str, *, greedy: bool = False) -> bool:
     return word in (_ALL_SUFFIXES if greedy else _SUFFIXES)
 
 
+def is_hangul(word: str) -> bool:
+    """Whether it starts with a Korean syllable."""
+    return "\uac00" <= word[:1] <= "\ud7a3"
+
+
 def other_forms(word: str) -> list[str]:
     """For what may be a noun of one syllable with a particle: the noun alone, and with the others."""
     if len(word) != 2 or word[1] not in _AFTER_ONE_SYLLABLE:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from memtui.retrieval import notes
+from memtui.retrieval import near, notes
 from memtui.retrieval.action_runs import is_action_run, same_kind
 from memtui.retrieval.session import SessionSoFar, session_so_far
 from memtui.retrieval.task import TaskTerms, closeness, period_of, task_terms
@@ -21,6 +21,7 @@ from memtui.text.terms import terms
 from memtui.trajectories.types import Episode
 
 if TYPE_CHECKING:
+    from memtui.meaning.space import Sense
     from memtui.search.reader import IndexReader
 
 # Each of these is BM25, as a share of the best candidate's.
@@ -56,6 +57,11 @@ class Candidate(NamedTuple):
     passages: tuple[frozenset[str], ...] = ()  # the terms of a note or section
     one_shared_word: bool = False  # with the task
     files_read: frozenset[str] = frozenset()
+    cosine: float = 0.0  # with the task, when matching by meaning
+
+    @property
+    def is_close(self) -> bool:
+        return self.cosine >= near.CLOSE
 
 
 class Pool(NamedTuple):
@@ -83,15 +89,31 @@ class Pool(NamedTuple):
         }
 
     def searched(self) -> dict[str, float]:
-        """The terms of highest weight among those that some source contains."""
+        """The terms of highest weight among those that some source contains, and as many related ones."""
         known = [(term, weight) for term, weight in self.term_weights().items() if self.frequencies[term]]
-        return dict(sorted(known, key=lambda item: -item[1])[:_TERMS_SEARCHED])
+        known.sort(key=lambda item: -item[1])
+        own = [item for item in known if item[0] not in self.task.related]
+        related = [item for item in known if item[0] in self.task.related]
+        return dict(own[:_TERMS_SEARCHED] + related[:_TERMS_SEARCHED])
 
 
-def gather(corpus: Corpus, task: str, moment: Moment, skipped: int = 0) -> Pool:
-    """The candidates for a task. `skipped` more are fetched, for a caller that will drop some."""
+def gather(
+    corpus: Corpus,
+    task: str,
+    moment: Moment,
+    skipped: int = 0,
+    *,
+    sense: Sense | None = None,
+    only: Collection[int] | None = None,
+) -> Pool:
+    """The candidates for a task. `skipped` more are fetched, for a caller that will drop some.
+
+    With the task's `sense` they are matched by meaning too. `only` limits the episodes to these numbers.
+    """
     session = session_so_far(corpus.library, moment.not_session, moment.before)
-    asked = task_terms(task).in_context(session.subject)
+    asked = task_terms(" ".join([task, *sense.english]) if sense else task).in_context(session.subject)
+    if sense:
+        asked = asked.with_related(sense.related)
     now = time.time() if moment.before is None else moment.before
     scorer = notes.NoteScorer(corpus, asked, moment.before)
     pool = Pool(
@@ -99,27 +121,36 @@ def gather(corpus: Corpus, task: str, moment: Moment, skipped: int = 0) -> Pool:
     )
 
     def from_index(reader: IndexReader) -> Pool:
+        reader = reader.only(only)
         frequencies = {
             t: pool.frequencies[t] + n for t, n in reader.frequencies(list(pool.frequencies)).items()
         }
         counted = pool._replace(frequencies=frequencies, size=pool.size + reader.size)
         last = corpus.library.numbered(reader.latest(_LATEST))
-        candidates = _episodes(corpus, reader, counted, last, skipped)
+        candidates = _episodes(corpus, reader, counted, last, skipped, sense)
         return counted._replace(
             candidates=candidates, latest=[episode_candidate(*item, {}) for item in last.items()]
         )
 
     pool = corpus.search_index.read(from_index, **moment._asdict()) or pool
+    if sense:
+        # A word and its translation count as one, so whichever of them memory lacks is not missed.
+        either = {*sense.translated, *terms(" ".join(sense.english)), *asked.related}
+        pool = pool._replace(task=asked.without({t for t in either if not pool.frequencies.get(t)}))
+    cosines = near.notes(corpus, sense) if sense else {}
     pages = [
         page_candidate(source, page, signals)._replace(
-            one_shared_word=len(asked.emphasis.keys() & page.terms) < 2
+            one_shared_word=len(asked.emphasis.keys() & page.terms) < 2,
+            cosine=cosines.get((source.project, source.id), 0.0),
         )
-        for source, page, signals in scorer.measure(pool.searched(), asked.names, skipped)
+        for source, page, signals in scorer.measure(
+            pool.searched(), asked.names, skipped, near.nearest(cosines)
+        )
     ]
     found = pool.candidates + pages
     if len(asked.specific) > 2:
         # A source that shares one word of several, outside its request, is kept only if all are like that.
-        found = [c for c in found if not c.one_shared_word or c.signals["task"]] or found
+        found = [c for c in found if not c.one_shared_word or c.signals["task"] or c.is_close] or found
     return pool._replace(candidates=_completed(corpus, found, task, now))
 
 
@@ -151,12 +182,12 @@ def episode_source(episode: Episode) -> Source:
 
 
 def _episodes(
-    corpus: Corpus, reader: IndexReader, pool: Pool, last: Iterable[int], skipped: int
+    corpus: Corpus, reader: IndexReader, pool: Pool, last: Iterable[int], skipped: int, sense: Sense | None
 ) -> list[Candidate]:
-    weights = pool.searched()
-    if not weights:
+    weights, close = pool.searched(), near.episodes(sense, reader) if sense else []
+    if not weights and not close:
         return []
-    numbers = dict.fromkeys(last)
+    numbers = dict.fromkeys([*last, *close])
     for field, limit in _FROM_EACH.items():
         numbers |= dict.fromkeys(reader.candidates(field, weights, limit + skipped))
     episodes = corpus.library.numbered(numbers)
@@ -178,7 +209,7 @@ def _episodes(
     shared = reader.shared(weights, episodes) if len(weights) <= _SHORT_TASK else {}
     candidates = {}
     for number, episode in episodes.items():
-        if any(found.get(number) for found in scores.values()):
+        if number in close or any(found.get(number) for found in scores.values()):
             signals = {
                 "task": scores["task"].get(number, 0.0),
                 "episode": scores["said"].get(number, 0.0),
@@ -188,7 +219,8 @@ def _episodes(
                 "outcome": _OUTCOMES[episode.outcome.result],
             }
             candidates[number] = episode_candidate(number, episode, signals)._replace(
-                one_shared_word=shared.get(number, 2) < 2
+                one_shared_word=shared.get(number, 2) < 2,
+                cosine=sense.episodes.get(number, 0.0) if sense else 0.0,
             )
     if runs := [candidates[number] for number in action_runs if number in candidates]:
         requests = [(episodes[run.number].task, run.signals["episode"]) for run in runs]
@@ -236,6 +268,11 @@ def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: floa
             signals["date"] = closeness(period, local_day(source.time)) if period else 0.0
         if vote := votes.get((source.project, source.id)):
             signals["ratings"] = vote / (abs(vote) + 1)
+    if nearest := max(candidate.cosine for candidate in candidates):
+        for candidate in candidates:
+            # What is not embedded, such as a daily log or the newest episode, is as near as its words say.
+            share = max(candidate.cosine / nearest, 0.0) if candidate.cosine else candidate.signals["passage"]
+            candidate.signals["meaning"] = share**2 if nearest > 0 else 0.0
     return candidates
 
 

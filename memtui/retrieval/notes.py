@@ -57,14 +57,28 @@ class NoteScorer:
     def frequency(self, term: str) -> float:
         return self._frequencies[term]
 
-    def measure(self, weights: Mapping[str, float], names: Collection[str], extra: int) -> list[Measured]:
-        """The best pages that the agent has not loaded already, with their signals."""
+    def measure(
+        self,
+        weights: Mapping[str, float],
+        names: Collection[str],
+        extra: int,
+        also: Collection[tuple[str, str]] = (),
+    ) -> list[Measured]:
+        """The best pages that the agent has not loaded already, with their signals.
+
+        `also` names pages, by project and id, to measure whatever their words.
+        """
         found = []
-        for project, file in self._best_files(weights, _FILES_PARSED + extra):
+        holding = [
+            (project, file)
+            for project, file in (self._files if also else ())
+            if any(key == project.key and id.startswith(file.found.file) for key, id in also)
+        ]
+        for project, file in dict.fromkeys([*self._best_files(weights, _FILES_PARSED + extra), *holding]):
             for page in file.own_pages:
                 if page.text.strip() or page.summary.strip():
                     counts = Counter(page.terms)
-                    if whole := bm25(counts, weights, _WHOLE):
+                    if (whole := bm25(counts, weights, _WHOLE)) or (project.key, page.id) in also:
                         found.append((whole, counts, project, file, page))
         found.sort(key=lambda item: -item[0])
         projects = {project for _, _, project, _, _ in found}
@@ -72,11 +86,14 @@ class NoteScorer:
         loaded = {project: self._notes[project].loaded(indexes.get(project, "")) for project in projects}
         measured: list[Measured] = []
         for whole, counts, project, file, page in found:
-            if len(measured) < _PAGES_KEPT + extra and (category := _category(loaded[project], file, page)):
+            has_place = len(measured) < _PAGES_KEPT + extra or (project.key, page.id) in also
+            if has_place and (category := _category(loaded[project], file, page)):
                 signals = {
                     "task": bm25(Counter(page.title_terms), weights, _TITLE),
                     "episode": whole,
-                    "passage": max(bm25(Counter(part), weights, _PASSAGE) for part in passages(page)),
+                    "passage": max(
+                        (bm25(Counter(part), weights, _PASSAGE) for part in passages(page)), default=0
+                    ),
                     "files": bm25(counts, {t: w for t, w in weights.items() if t in names}, _WHOLE),
                     "note": _NOTE_SIGNAL[category],
                 }

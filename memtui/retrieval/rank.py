@@ -10,7 +10,7 @@ from memtui.retrieval.types import Source
 from memtui.retrieval.weights import Weights
 from memtui.text.similarity import jaccard
 
-_RELEVANCE = (*TEXT_SIGNALS, "action_run", "date")
+_RELEVANCE = (*TEXT_SIGNALS, "action_run", "date", "meaning")
 _NEAR_COPY = 0.8
 # What a source loses when it repeats one that is chosen already, as a share of the best score.
 _REPEAT_COST = 0.3
@@ -22,6 +22,11 @@ _WARNS = 0.85
 
 def score(candidate: Candidate, weights: Weights) -> float:
     return sum(weights[name] * value for name, value in candidate.signals.items())
+
+
+def relevance(candidate: Candidate, weights: Weights) -> float:
+    """The part of the score that depends on the task."""
+    return sum(weights[name] * candidate.signals.get(name, 0) for name in _RELEVANCE)
 
 
 def scored(candidate: Candidate, weights: Weights) -> Source:
@@ -37,11 +42,11 @@ def choose(
     candidates: Sequence[Candidate], weights: Weights, count: int, pinned: Sequence[Candidate] = ()
 ) -> list[Candidate]:
     """The pinned ones, then others by maximal marginal relevance: score less similarity to those chosen."""
-    relevance = [sum(weights[name] * c.signals.get(name, 0) for name in _RELEVANCE) for c in candidates]
-    top = max(relevance, default=0.0) or 1.0
+    relevances = [relevance(candidate, weights) for candidate in candidates]
+    top = max(relevances, default=0.0) or 1.0
     left = [
         (score(candidate, weights), value / top, candidate)
-        for candidate, value in zip(candidates, relevance, strict=True)
+        for candidate, value in zip(candidates, relevances, strict=True)
         if value >= _USEFUL * top
     ]
     # Of equals, the one stored last is the likelier to be still true.
@@ -79,7 +84,7 @@ def _allowed(
     has_warning = any(map(_failed, chosen))
     if last and chosen and not has_warning:
         return [item for item in left if _failed(item[2]) and item[1] >= _WARNS] or left
-    if (has_warning or not chosen) and any(relevance >= _MAY_LEAD for _, relevance, _ in not_failed):
+    if (has_warning or not chosen) and any(share >= _MAY_LEAD for _, share, _ in not_failed):
         return not_failed
     return left
 

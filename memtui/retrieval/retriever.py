@@ -42,16 +42,20 @@ class Retriever:
         drop: Collection[str] = (),
         not_session: str = "",
         before: float | None = None,
+        by_meaning: bool = True,
     ) -> Retrieval:
         """At most `count` sources, best first, and none when nothing matches.
 
         `pin` and `drop` are source ids; pinned ones come first, however many. `not_session` leaves out a
-        session with its subagents, and `before` whatever had not ended by that time.
+        session with its subagents, and `before` whatever had not ended by that time. `by_meaning` has no
+        effect unless the user turned that on.
         """
         if method not in ("blend", "paper"):
             raise BadInput(f"the retriever must be blend or paper, not {method!r}")
         moment = Moment(not_session, before)
-        pool = gather(self._corpus, task, moment, min(len(drop) + max(count - 3, 0), _MOST_SKIPPED))
+        sense = self._corpus.sense(task) if by_meaning and method == "blend" else None
+        skipped = min(len(drop) + max(count - 3, 0), _MOST_SKIPPED)
+        pool = gather(self._corpus, task, moment, skipped, sense=sense)
         weights = weights_of(self._corpus.scope)
         pinned = [self._candidate(pool, id) for id in dict.fromkeys(pin) if id not in drop]
         taken = {*drop, *(candidate.source.id for candidate in pinned)}
@@ -64,7 +68,7 @@ class Retriever:
         chosen = choose(pool.without(taken), weights, count, pinned)
         if len(chosen) < count and are_near_copies(chosen):
             # A task that was run over and over has crowded everything else out.
-            pool = gather(self._corpus, task, moment, _PAST_THE_COPIES)
+            pool = gather(self._corpus, task, moment, _PAST_THE_COPIES, sense=sense)
             chosen = choose(pool.without(taken), weights, count, pinned)
         return self.of_chosen(pool.dropping(drop), chosen, weights)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
+from collections.abc import Container, Mapping
 from datetime import date, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -22,6 +23,7 @@ MAX_TERMS = 200
 _STANDS_ALONE = 6
 _CONTEXT_TERMS, _CONTEXT_SHARE = 16, 0.5
 _VAGUE_SHARE = 0.4
+_RELATED_SHARE = 0.7
 # The parts of an identifier come with the whole, and must not count it three times.
 _PART_SHARE = 0.4
 # Pairs overlap, and in unspaced text every other one straddles two words.
@@ -35,10 +37,11 @@ class TaskTerms(NamedTuple):
     names: frozenset[str]  # the terms of paths and identifiers
     vague: frozenset[str]  # the terms that any request may hold
     typed: int  # how many of its own terms are not vague
+    related: frozenset[str] = frozenset()  # not said, but near in meaning to what was
 
     @property
     def specific(self) -> list[str]:
-        return [term for term in self.emphasis if term not in self.vague]
+        return [term for term in self.emphasis if term not in self.vague and term not in self.related]
 
     @property
     def few_terms(self) -> float:
@@ -58,6 +61,14 @@ class TaskTerms(NamedTuple):
         added = {term: context.emphasis[term] * _CONTEXT_SHARE for term in context.specific[:_CONTEXT_TERMS]}
         emphasis = self.emphasis | {term: share for term, share in added.items() if term not in self.emphasis}
         return self._replace(emphasis=emphasis, names=self.names | (context.names & added.keys()))
+
+    def with_related(self, shares: Mapping[str, float]) -> TaskTerms:
+        added = {t: share * _RELATED_SHARE for t, share in shares.items() if t not in self.emphasis}
+        added = {term: share for term, share in added.items() if term not in _vague()}
+        return self._replace(emphasis=self.emphasis | added, related=frozenset(added))
+
+    def without(self, dropped: Container[str]) -> TaskTerms:
+        return self._replace(emphasis={t: share for t, share in self.emphasis.items() if t not in dropped})
 
 
 def task_terms(task: str) -> TaskTerms:

@@ -4,12 +4,14 @@ Notes are listed afresh each time, so no edit can be missed. To stay fast, files
 and only the few that may be shown are parsed and redacted.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memtui.errors import BadInput
 from memtui.notes import files
@@ -23,6 +25,9 @@ from memtui.text.markdown import bare_lines
 from memtui.text.sanitize import one_line
 from memtui.text.terms import spaced_terms, terms
 from memtui.trajectories.library import Library
+
+if TYPE_CHECKING:
+    from memtui.meaning.space import Sense
 
 # The usual form of an index line, when nothing is indented under it.
 _LISTING = re.compile(r"(?m)^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\)[^\r\n]*+(?!\r?\n[ \t])")
@@ -69,6 +74,14 @@ class SearchableFile:
         if self.kind != "index":
             return self.pages
         return [page for page in self._pages_of(_LISTING.sub("", self.text)) if not page.points_at]
+
+    @cached_property
+    def gists(self) -> dict[str, str]:
+        """What is embedded of each note or entry, by its id. Daily logs are not."""
+        from memtui.meaning.gists import of_note
+
+        pages = [] if self.kind == "log" else self.own_pages
+        return {page.id: of_note(page.summary.partition("\n")[0], page.text) or page.title for page in pages}
 
     def _pages_of(self, raw: str) -> list[Excerpt]:
         from memtui.notes import daily_logs, frontmatter, index, parse
@@ -143,6 +156,9 @@ class SearchableNotes:
             self._searchable = {f: known.get(f) or SearchableFile(f, hay) for f, hay in found.items()}
         return list(self._searchable.values())
 
+    def gists(self) -> dict[str, str]:
+        return {id: gist for file in self.files() for id, gist in file.gists.items()}
+
     def rules(self) -> list[SearchableFile]:
         rules = files.rules(self.project, self._cache.scope.locations)
         listed = [CachedFile("rules", FileInfo(rule.file, str(rule.path), 0, 0.0, "")) for rule in rules]
@@ -173,3 +189,4 @@ class Corpus(NamedTuple):
     library: Library
     search_index: SearchIndex
     notes: Callable[[], list[SearchableNotes]]  # one for each project in scope
+    sense: Callable[[str], Sense | None]  # of a task or query, if matching by meaning is on

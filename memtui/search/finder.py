@@ -42,6 +42,7 @@ class Hit(NamedTuple):
     date: str = ""  # the local day on which an episode began or a note last changed, if known
     agent: str = ""  # of an episode
     outcome: str = ""  # of an episode
+    by_meaning: bool = False  # its words alone would not have found it
 
 
 class _MatchQuality(NamedTuple):

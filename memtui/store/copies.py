@@ -19,7 +19,9 @@ from memtui.store.locks import lock
 KEPT_DAYS = 3
 # How the name of a damaged database starts, once it is kept among the copies.
 DAMAGED = "damaged-"
-REBUILT = frozenset({"seen", "unindexed", "failures", "staged", "logged_remotes"})
+REBUILT = frozenset(
+    {"seen", "unindexed", "failures", "staged", "logged_remotes", "episode_vectors", "text_vectors"}
+)
 # Marks and ratings need their episodes to follow a new reader, and `forget` finds a payload by its task.
 _EPISODES = """trajectory IN (
     SELECT trajectory FROM source.marks

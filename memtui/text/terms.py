@@ -80,11 +80,16 @@ def unaccent(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[øØłŁđĐı]", lambda m: m[0].translate(_STROKED), bare))
 
 
+def parts_of(word: str) -> list[str]:
+    """The words of an identifier, as written."""
+    return _PART.findall(word)
+
+
 def word_terms(word: str) -> tuple[str, list[str]]:
     """The term for an identifier as a whole, if it has several parts, and the terms of its parts."""
     if len(word) > LONGEST_WORD and "_" not in word:
         return "", []
-    parts = [part.casefold() for part in _PART.findall(word)]
+    parts = [part.casefold() for part in parts_of(word)]
     whole = "".join(parts)
     stem = _stemmer.stem
     return (

@@ -1,0 +1,139 @@
+"""Compare a request with the embedded episodes, their words, and notes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from memtui.language import glossary, korean
+from memtui.language.loanwords import Loanwords
+from memtui.meaning import gists
+from memtui.meaning.encoder import Encoder, Vectors
+from memtui.store.formats import digest
+from memtui.store.vectors import EpisodeVectors
+from memtui.text.terms import is_cjk, pairs, runs, terms
+
+_MOST_WORDS = 12_000
+_WORDS_READ = 24  # of a request
+_NEIGHBOURS = 5
+# Two words' cosine, measured from the vocabulary's centre, at which one begins to stand for the other.
+_UNRELATED = 0.3
+_OTHER_GLOSS = 0.7
+# Notes that were written since the last sync are embedded while a request waits, up to this many.
+_EMBEDDED_AT_ONCE = 16
+
+
+def packed(vectors: Vectors) -> bytes:
+    return vectors.astype("<f2").tobytes()
+
+
+def vocabulary(episodes: Iterable[EpisodeVectors]) -> list[str]:
+    """The episodes' words, the most used first."""
+    counts = Counter(word for episode in episodes for word in episode.words.split())
+    return [word for word, _ in counts.most_common(_MOST_WORDS)]
+
+
+class Space:
+    """The vectors of one scope. `words` and `notes` are by the digests of their texts."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        episodes: Mapping[int, EpisodeVectors],
+        words: Mapping[int, bytes],
+        notes: Mapping[int, bytes],
+    ) -> None:
+        self.encoder, self.numbers = encoder, list(episodes)
+        self.episodes = self._matrix(one.data for one in episodes.values()).reshape(-1, 2, encoder.size)
+        self.in_korean = np.array([one.korean for one in episodes.values()], bool)
+        self._vocabulary, self._notes = vocabulary(episodes.values()), dict(notes)
+        embedded = {word: data for word in self._vocabulary if (data := words.get(digest(word)))}
+        self._places = {word: at for at, word in enumerate(embedded)}
+        self._terms = [terms(word)[0] for word in embedded]
+        matrix = self._matrix(embedded.values())
+        # Single words all lie close together, so they are compared by their directions from their centre.
+        self._centre = matrix.sum(axis=0) / max(len(matrix), 1)
+        self._words = self._centred(matrix)
+
+    @cached_property
+    def loanword(self) -> Callable[[str], str | None]:
+        return Loanwords(word for word in self._vocabulary if word.isascii()).find
+
+    def neighbours(self, words: Sequence[str]) -> list[dict[str, float]]:
+        """For each word, the terms that mean nearly the same, with a share up to 1."""
+        if len(self._terms) <= _NEIGHBOURS:
+            return [{} for _ in words]
+        new = [word for word in words if word not in self._places]
+        made = dict(zip(new, self._centred(self.encoder.encode(new)), strict=True))
+        found = []
+        for word in words:
+            cosines = self._words @ (made[word] if word in made else self._words[self._places[word]])
+            shares: dict[str, float] = {}
+            # A word's other forms come first, and have one term.
+            for at in np.argsort(-cosines)[: _NEIGHBOURS * 3]:
+                if len(shares) < _NEIGHBOURS and cosines[at] > _UNRELATED:
+                    shares.setdefault(self._terms[at], float(cosines[at] - _UNRELATED) / (1 - _UNRELATED))
+            found.append(shares)
+        return found
+
+    def notes(self, texts: Sequence[str]) -> Vectors:
+        """A text that is not embedded yet has a vector of zeros."""
+        new = [text for text in dict.fromkeys(texts) if digest(text) not in self._notes][:_EMBEDDED_AT_ONCE]
+        self._notes.update(zip(map(digest, new), map(packed, self.encoder.encode(new)), strict=True))
+        nothing = bytes(2 * self.encoder.size)
+        return self._matrix(self._notes.get(digest(text), nothing) for text in texts)
+
+    def _matrix(self, rows: Iterable[bytes]) -> Vectors:
+        return np.frombuffer(b"".join(rows), "<f2").astype(np.float32).reshape(-1, self.encoder.size)
+
+    def _centred(self, vectors: Vectors) -> Vectors:
+        moved = vectors - self._centre
+        directions: Vectors = moved / np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-6)
+        return directions
+
+
+class Sense:
+    """What one request means, in a `Space`."""
+
+    def __init__(self, space: Space, request: str) -> None:
+        self._space = space
+        self.english: list[str] = []  # for its Korean words
+        self.translated: set[str] = set()  # the terms of those Korean words
+        self.related: dict[str, float] = {}  # terms that it may have been said in, with their shares
+        opening = gists.gist(request)
+        plain = [word for run in runs(opening) for word in self._in_english(run)]
+        words = [word for word in dict.fromkeys(map(str.lower, plain)) if word.isalpha() and terms(word)]
+        for shares in space.neighbours([word for word in words if not is_cjk(word)][:_WORDS_READ]):
+            self._relate(shares)
+        # A Korean text is compared with the request as it was written, and any other with its English words.
+        texts = [opening, " ".join(plain)] if self.english else [opening]
+        self._vectors = space.encoder.encode(texts)[[0, -1]].T
+
+    def _in_english(self, run: str) -> list[str]:
+        if not korean.is_hangul(run):
+            return [run]
+        found = glossary.glosses(run, self._space.loanword)
+        for first, *others in found:
+            self.english.append(first)
+            self.translated.update(pairs(run))
+            self._relate(dict.fromkeys(terms(" ".join(others)), _OTHER_GLOSS))
+        return [first for first, *_ in found]
+
+    def _relate(self, shares: Mapping[str, float]) -> None:
+        for term, share in shares.items():
+            self.related[term] = max(share, self.related.get(term, 0.0))
+
+    @cached_property
+    def episodes(self) -> dict[int, float]:
+        """Each episode's cosine with the request, by its number, the closest first."""
+        both = self._space.episodes @ self._vectors
+        request, conclusion = np.where(self._space.in_korean[:, None], both[..., 0], both[..., 1]).T
+        cosines = (2 * request + conclusion + 2 * np.maximum(request, conclusion)) / 5
+        return {self._space.numbers[at]: float(cosines[at]) for at in np.argsort(-cosines, kind="stable")}
+
+    def notes(self, texts: Sequence[str]) -> list[float]:
+        """The cosine of each note's gist with the request."""
+        return [float(cosine) for cosine in (self._space.notes(texts) @ self._vectors).max(axis=1)]

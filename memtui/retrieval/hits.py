@@ -1,0 +1,69 @@
+"""Add to a search's hits what retrieval finds by meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from memtui.errors import NotFound
+from memtui.meaning.gists import conclusion
+from memtui.retrieval.candidates import Candidate, Moment, gather
+from memtui.retrieval.rank import relevance
+from memtui.retrieval.weights import DEFAULT_WEIGHTS
+from memtui.search.corpus import Corpus
+from memtui.search.filters import Filters
+from memtui.search.finder import Hit, episode_hit
+from memtui.search.query import MAX_QUERY, Words, parse
+from memtui.search.snippets import excerpt, shown_by, spans
+from memtui.text.dates import local_day
+from memtui.text.sanitize import plain
+
+_LEAST_SHARE_OF_BEST = 0.6
+
+
+def blended(corpus: Corpus, query: str, limit: int, filters: Filters, by_words: Sequence[Hit]) -> list[Hit]:
+    """The hits that show every word, then the best by words and meaning together, then the other hits."""
+    query = plain(query[:MAX_QUERY]).strip()
+    words = Words(parse(query))
+    first = [hit for hit in by_words if _is_plain_match(hit, words)]
+    if not words or len(first) >= limit or (sense := corpus.sense(query)) is None:
+        return list(by_words)
+    filters = filters.placed(corpus.scope)
+    only = filters.numbers(corpus.scope) if filters else None
+    pool = gather(corpus, query, Moment(), sense=sense, only=only)
+    known = {(hit.project, hit.id): hit for hit in by_words}
+    shown = Words(parse(" ".join([query, *sense.english])))
+    found = {(hit.project, hit.id): hit for hit in first}
+    for candidate in _best(pool.candidates, filters):
+        key = candidate.source.project, candidate.source.id
+        if len(found) < limit and (key in known or candidate.is_close):
+            with suppress(NotFound):  # forgotten since it was found
+                found[key] = known.get(key) or _hit(corpus, candidate, shown)
+    return list((found | known).values())[:limit]
+
+
+def _is_plain_match(hit: Hit, words: Words) -> bool:
+    return shown_by(f"{hit.title} {hit.snippet}", words) == len(words)
+
+
+def _best(candidates: Sequence[Candidate], filters: Filters) -> Iterator[Candidate]:
+    passing = [
+        c for c in candidates if c.number or (not filters.episodes_only and filters.includes(c.source.time))
+    ]
+    ranked = sorted(((relevance(c, DEFAULT_WEIGHTS), c) for c in passing), key=lambda item: -item[0])
+    return (candidate for value, candidate in ranked if value >= _LEAST_SHARE_OF_BEST * ranked[0][0])
+
+
+def _hit(corpus: Corpus, candidate: Candidate, words: Words) -> Hit:
+    source = candidate.source
+    if source.kind == "episode":
+        episode = corpus.library.episode(source.id, source.project)
+        ending = conclusion(corpus.library.lazy_steps(episode))
+        hit = episode_hit(episode, excerpt((ending or episode.task).strip(), words, "")[0], 1)
+    else:
+        snippet, line = excerpt(source.text.rstrip(), words, "")
+        day = str(local_day(source.time)) if source.time else ""
+        hit = Hit(
+            source.kind, source.id, source.title, snippet, source.project, line=source.line + line, date=day
+        )
+    return hit._replace(matches=tuple(spans(hit.snippet, words, "")), by_meaning=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,6 +43,8 @@ def say_json(value: object) -> None:
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns, cut to fit a terminal but never in a pipe. The first column is never cut."""
+    import shutil
+
     from rich.cells import cell_len, set_cell_size
 
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (headings, *rows)]

@@ -8,7 +8,6 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from memtui.dream import records
-from memtui.dream.scoring import near_misses
 from memtui.dream.types import DiaryEntry, Lesson, Proposal, Report, fingerprint
 from memtui.errors import BadInput, NotFound
 from memtui.notes import files
@@ -100,6 +99,8 @@ class Diary:
 
     def write(self, result: DreamResult, model_tokens: int) -> DiaryEntry:
         """Add the dream's entry, unless the day's last entry has the same content."""
+        from memtui.dream.scoring import near_misses  # it compiles many patterns, which reading needs none of
+
         db, key, day = self._scope.db, self._scope.project.key, str(result.day)
         entry = _counts(result, key)._replace(model_tokens=model_tokens)
         # Scores are left out, since they also move with the user's decisions.

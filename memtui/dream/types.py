@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from datetime import date
-from hashlib import sha256
 from typing import Literal, NamedTuple
 
 from memtui.text.terms import fold
@@ -35,6 +34,8 @@ Presence = Literal["there", "moved", "gone"]
 
 def fingerprint(*parts: str) -> str:
     """A SHA-256 prefix of the words, ignoring case, spacing and punctuation."""
+    from hashlib import sha256  # it loads OpenSSL, which a search of the diary can do without
+
     words = "\0".join(" ".join(re.findall(r"\w+", fold(part))) for part in parts)
     return sha256(words.encode("utf-8", "replace")).hexdigest()[:16]
 

@@ -9,12 +9,13 @@ from typing import Literal, NamedTuple
 
 from memtui.search.corpus import Corpus, Excerpt, SearchableFile
 from memtui.search.filters import NO_FILTERS, Filters
-from memtui.search.query import MAX_QUERY, Word, Words, haystack, parse, with_prefix
-from memtui.search.snippets import SNIPPET, Span, excerpt, matches, shown_by, spans
+from memtui.search.query import MAX_QUERY, Word, Words, folded_haystack, haystack, parse, with_prefix
+from memtui.search.snippets import SNIPPET, Span, excerpt, matches, spans
 from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
 from memtui.text.terms import fold, terms
-from memtui.trajectories.types import Episode, Step
+from memtui.trajectories.rows import LazySteps
+from memtui.trajectories.types import Episode, Step, StepKind
 
 __all__ = ["Finder", "Hit", "matches"]
 
@@ -25,7 +26,9 @@ _TITLE = 100
 _LATEST_READ = 100
 # How many that may match are looked at for each hit that is wanted.
 _TRIES = 4
-_SAID = ("prompt", "instruction", "reply", "interruption")
+_READ_AT_ONCE = 20
+_SAID: tuple[StepKind, ...] = ("prompt", "instruction", "reply", "interruption")
+_PRINTED: tuple[StepKind, ...] = ("tool", "notice")
 
 
 class Hit(NamedTuple):
@@ -56,6 +59,11 @@ class _SearchAttempt(NamedTuple):
     words: Words
     needed: int
     phrase: str
+
+    def at_best(self, text: str) -> tuple[int, bool]:
+        """The most words that the text may have, and whether it has them as typed."""
+        folded = fold(text)
+        return self.words.likely(folded_haystack(folded)), self.phrase in folded
 
     def quality(self, text: str, held: Sequence[str]) -> _MatchQuality | None:
         found = len(self.words.found_in(set(held)))
@@ -128,9 +136,10 @@ class Finder:
         found = (_in_episode(*each, wanted) for each in self._with_steps(numbers or ()))
         return list(islice(filter(None, found), limit))
 
-    def _with_steps(self, numbers: Sequence[int]) -> Iterator[tuple[Episode, list[Step]]]:
-        for episode in self._corpus.library.numbered(numbers).values():
-            yield episode, self._corpus.library.steps(episode)
+    def _with_steps(self, numbers: Sequence[int]) -> Iterator[tuple[Episode, LazySteps]]:
+        for start in range(0, len(numbers), _READ_AT_ONCE):
+            for episode in self._corpus.library.numbered(numbers[start : start + _READ_AT_ONCE]).values():
+                yield episode, self._corpus.library.lazy_steps(episode)
 
 
 def _attempts(query: str) -> Iterator[_SearchAttempt]:
@@ -189,51 +198,50 @@ def _in_texts(texts: Sequence[Hit], wanted: _SearchAttempt) -> Iterator[_Ranked]
             yield quality, hit._replace(snippet=excerpt(text, wanted.words, wanted.phrase)[0])
 
 
-def _in_episode(episode: Episode, steps: list[Step], wanted: _SearchAttempt) -> _Ranked | None:
+def _in_episode(episode: Episode, steps: LazySteps, wanted: _SearchAttempt) -> _Ranked | None:
     """The index only says that an episode may match. Its steps say whether it does, and where.
 
     The snippet is the one that shows most words. Among those, what was said goes before tools' text.
     """
-    words, numbered = wanted.words, list(enumerate(steps, 1))
-    spoken = [(number, step.text) for number, step in numbered if step.kind in _SAID]
-    spoken.append((min(len(steps), 1), episode.task))
-    printed = ((number, _text_of(step)) for number, step in numbered if step.kind in ("tool", "notice"))
+    words = wanted.words
     found: set[Word] = set()
-    most, perfect = (0, False), (len(words), True)
+    most = 0, False
     best, best_step, snippet = (-1, False, False), 0, ""
-    for said, texts in ((True, spoken), (False, printed)):
-        if most == perfect and best[0] == len(words):
+    for said in (True, False):
+        # Tools' text is most of an episode. Once a message has every word, only the exact phrase beats it.
+        if not said and most[0] == len(words) and (most[1] or not steps.may_hold(wanted.phrase)):
             break
-        likely = [(words.likely(haystack(text)), number, text) for number, text in texts]
-        for at_most, number, text in sorted(likely, key=lambda item: -item[0]):
+        texts = [(number, _text_of(step)) for number, step in steps.of_kinds(_SAID if said else _PRINTED)]
+        texts += [(min(len(steps), 1), episode.task)] * said
+        likely = [(*wanted.at_best(text), number, text) for number, text in texts]
+        for at_most, exact, number, text in sorted(likely, key=lambda item: (-item[0], not item[1])):
             # The rest can neither beat the best step, nor be needed to make this a hit.
             if words and at_most < max(most[0], 1) and (not at_most or len(found) >= wanted.needed):
                 break
-            exact = wanted.phrase in fold(text)
             if len(found) == len(words) and (at_most, exact) <= most and (at_most, said, exact) <= best:
                 continue
-            here = words.found_in(set(terms(text)))
+            here = words.found_in_text(text)
             found.update(here)
             most = max(most, (len(here), exact))
             if (here or exact) and (len(here), said, exact) > best:
                 line = excerpt(text, words, wanted.phrase)[0]
-                if (quality := (shown_by(line, words), said, exact)) > best:
+                if (quality := (len(words.found_in_text(line)), said, exact)) > best:
                     best, best_step, snippet = quality, number, line
     if len(found) < wanted.needed or not (found or most[1]):
         return None
     return _MatchQuality(len(found), *most, said=best[1]), episode_hit(episode, snippet, best_step)
 
 
-def _listed(episode: Episode, steps: list[Step], filters: Filters) -> Hit:
+def _listed(episode: Episode, steps: LazySteps, filters: Filters) -> Hit:
     """With no words to look for, the snippet is how the episode ended, after any file that was asked for."""
-    replies = (step.text for step in reversed(steps) if step.kind == "reply" and not step.rewound)
+    replies = (step.text for _, step in reversed(steps.of_kinds(["reply"])) if not step.rewound)
     ending = next(replies, episode.outcome.reason)
     if not filters.file:
         return episode_hit(episode, one_line(ending, SNIPPET), min(len(steps), 1))
     first, *others = files = filters.files_among(episode.files_edited, episode.project)
     edits = (
         number
-        for number, step in enumerate(steps, 1)
+        for number, step in steps.of_kinds(["tool"])
         if step.action != "read" and not step.error and not set(files).isdisjoint(step.files)
     )
     named = f"{first} +{len(others)}" if others else first

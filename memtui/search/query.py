@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from memtui.language import korean
-from memtui.text.terms import LONGEST_WORD, fold, is_cjk, pairs, runs, spaced, word_terms
+from memtui.text.terms import LONGEST_WORD, fold, is_cjk, pairs, runs, spaced, terms, word_terms
 
 MAX_QUERY = 4_000
 MAX_WORDS = 32
@@ -67,6 +68,9 @@ class Words:
         self._plain = {word.pieces[0].parts[0]: word for word in words if _is_plain(word)}
         self._needles = [word.needles[0][0] for word in self._plain.values()]
         self._others = [word for word in words if not _is_plain(word)]
+        starts = {needle(term) for piece in self.pieces for term in piece.parts + piece.alone}
+        starts.update(piece.text[:-1].encode() for piece in self.pieces if piece.prefix)
+        self._start = re.compile(b"|".join([*map(re.escape, sorted(starts)), rb"[\x80-\xff]"])).search
 
     def __len__(self) -> int:
         return len(self._plain) + len(self._others)
@@ -74,6 +78,18 @@ class Words:
     def likely(self, hay: bytes) -> int:
         """An upper bound on how many of the words the text of this `haystack` has."""
         return sum(map(hay.__contains__, self._needles)) + sum(word.may_be_in(hay) for word in self._others)
+
+    def may_count(self, chunk: bytes) -> bool:
+        """Whether a run of letters may hold a term of some word."""
+        return self._start(chunk.lower().replace(b"_", b"")) is not None
+
+    def terms_in(self, text: str) -> set[str]:
+        """Those terms of `text` that may count toward a word. Stemming the others would take far longer."""
+        kept = filter(self.may_count, set(spaced(text).split()))
+        return set(terms(b" ".join(kept).decode()))
+
+    def found_in_text(self, text: str) -> list[Word]:
+        return self.found_in(self.terms_in(text))
 
     def found_in(self, terms: Set[str]) -> list[Word]:
         found = [word for term, word in self._plain.items() if term in terms]
@@ -97,7 +113,11 @@ def with_prefix(words: list[Word]) -> list[Word]:
 
 def haystack(text: str) -> bytes:
     """Text made ready for `needle`s. Looking for those is many times faster than splitting it into terms."""
-    return b" " + spaced(fold(text)).replace(b"_", b"")
+    return folded_haystack(fold(text))
+
+
+def folded_haystack(folded: str) -> bytes:
+    return b" " + spaced(folded).replace(b"_", b"")
 
 
 def needle(term: str) -> bytes:

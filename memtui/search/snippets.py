@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from memtui.search.query import WordPiece, Words, haystack, parse, with_prefix
+from memtui.search.query import WordPiece, Words, folded_haystack, parse, with_prefix
 from memtui.text.sanitize import one_line
 from memtui.text.terms import fold, is_cjk, runs, terms
 
@@ -52,17 +52,14 @@ def excerpt(text: str, words: Words, phrase: str) -> tuple[str, int]:
     return one_line(("…" if start else "") + line[start:], SNIPPET), number
 
 
-def shown_by(snippet: str, words: Words) -> int:
-    """How many of the words a snippet shows."""
-    return len(words.found_in(set(terms(snippet))))
-
-
 def _best_line(lines: list[str], words: Words, phrase: str) -> int:
     best, most = 0, (0, False)
     for number, line in enumerate(lines):
-        if words and words.likely(haystack(line)) < max(most[0], 1):
+        folded = fold(line)
+        at_most, exact = words.likely(folded_haystack(folded)), phrase in folded
+        if (words and not at_most) or (at_most, exact) <= most:
             continue
-        quality = len(words.found_in(set(terms(line)))), phrase in fold(line)
+        quality = len(words.found_in_text(line)), exact
         if quality > most:
             best, most = number, quality
         if most == (len(words), True):
@@ -79,6 +76,8 @@ def _each_match(text: str, words: Words) -> Iterator[Span]:
     wanted = {term for piece in words.pieces for term in piece.parts + piece.alone}
     unfinished = any(piece.prefix for piece in words.pieces)
     for chunk in _CHUNK.finditer(text):
+        if not words.may_count(chunk[0].encode()):
+            continue
         own = terms(chunk[0])
         if unfinished or not wanted.isdisjoint(own) or not chunk[0].isascii():
             for start, end in sorted(_within(chunk[0], set(own), words.pieces)):

@@ -21,6 +21,7 @@ _PART = re.compile(r"[A-Z]+(?:s(?![a-z])|(?![a-z]))[0-9]*|[A-Z]?[^A-Z_]+")
 _SEPARATORS = bytes(b if b > 127 or b == ord("_") or chr(b).isalnum() else ord(" ") for b in range(256))
 # Letters whose accent Unicode does not take apart.
 _STROKED = str.maketrans("øØłŁđĐı", "oOlLdDi")
+_ASCII, _SHORT = bytes(range(128)), 100
 _REMEMBERED_WORDS = 200_000
 _REMEMBERED_TEXTS = 16_384
 
@@ -76,6 +77,17 @@ def pairs(letters: str) -> list[str]:
 def unaccent(text: str) -> str:
     if text.isascii():
         return text
+    if len(text) > _SHORT:
+        # A long text is often ASCII but for a few dashes and ellipses, which can be replaced one by one.
+        odd = text.encode("utf-8", "surrogatepass").translate(None, _ASCII).decode("utf-8", "surrogatepass")
+        if len(odd) < len(text) // 8 and all(map(_stands_alone, letters := set(odd))):
+            for letter in letters:
+                text = text.replace(letter, _unaccented(letter))
+            return text
+    return _without_accents(text)
+
+
+def _without_accents(text: str) -> str:
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return unicodedata.normalize("NFC", re.sub("[øØłŁđĐı]", lambda m: m[0].translate(_STROKED), bare))
 
@@ -83,6 +95,15 @@ def unaccent(text: str) -> str:
 def parts_of(word: str) -> list[str]:
     """The words of an identifier, as written."""
     return _PART.findall(word)
+
+
+_unaccented = cache(_without_accents)
+
+
+def _stands_alone(letter: str) -> bool:
+    """Whether it is a Latin letter, punctuation or a symbol, none of which joins with its neighbours."""
+    is_symbol = "\u2000" <= letter < "\u20d0" or "\u2100" <= letter < "\u2c00"
+    return letter < "\u0250" or is_symbol or letter == "\ufe0f" or "\U0001f300" <= letter < "\U0001fb00"
 
 
 def word_terms(word: str) -> tuple[str, list[str]]:

@@ -129,7 +129,7 @@ class Library:
         steps = self.steps(episode)
         return [Step(s.line, s.block, "notice", "", s.time, rewound=True) if s.rewound else s for s in steps]
 
-    def lazy_steps(self, episode: Episode) -> Sequence[Step]:
+    def lazy_steps(self, episode: Episode) -> LazySteps:
         """The same steps, for looking at a few of many thousands."""
         return LazySteps(self._packed(episode))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import overload
 
 from memtui.errors import MemtuiError
@@ -11,7 +11,7 @@ from memtui.store import formats
 from memtui.store.episodes import EpisodeRow
 from memtui.store.trajectories import TrajectoryRow
 from memtui.text.sanitize import one_line
-from memtui.trajectories.types import Episode, Outcome, Step, Trajectory
+from memtui.trajectories.types import Episode, Outcome, Step, StepKind, Trajectory
 
 _FILES = formats.STEP.index("files")
 _DAMAGED = "an episode's stored steps are damaged; run `memtui sync --rebuild`"
@@ -65,6 +65,17 @@ class LazySteps(Sequence[Step]):
     def __iter__(self) -> Iterator[Step]:
         return iter(self[:])
 
+    def may_hold(self, phrase: str) -> bool:
+        """Whether a phrase in lower case is anywhere in them, but for the case of ASCII letters."""
+        stored = json.dumps(phrase, ensure_ascii=False)[1:-1].encode("utf-8", "replace")
+        return any(stored in line.lower() for line in self._lines)
+
+    def of_kinds(self, kinds: Collection[StepKind]) -> list[tuple[int, Step]]:
+        """Each after its number."""
+        wanted = {kind.encode() for kind in kinds}
+        lines = {n: line for n, line in enumerate(self._lines, 1) if _kind(line) in wanted}
+        return list(zip(lines, _parsed(list(lines.values())), strict=True))
+
     @overload
     def __getitem__(self, at: int) -> Step: ...
     @overload
@@ -80,6 +91,11 @@ def _lines(data: bytes) -> list[bytes]:
         return zstandard.decompress(data).split(b"\n")
     except zstandard.ZstdError:
         raise MemtuiError(_DAMAGED) from None
+
+
+def _kind(line: bytes) -> bytes:
+    """It is the first string in a line."""
+    return line[:80].partition(b'"')[2].partition(b'"')[0]
 
 
 def _parsed(lines: list[bytes]) -> list[Step]:

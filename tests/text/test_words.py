@@ -5,7 +5,7 @@ import pytest
 
 from memtui.language import korean
 from memtui.search.query import haystack, needle, parse
-from memtui.text.terms import fold, terms
+from memtui.text.terms import fold, terms, unaccent
 
 
 @pytest.mark.parametrize(
@@ -61,3 +61,11 @@ def test_every_word_of_any_text_finds_that_text():
         for word in parse(text):
             assert word.found_in(set(terms(text))), ascii(text)
             assert word.may_be_in(haystack(text)), ascii(text)
+
+
+def test_a_long_text_loses_its_accents_as_its_parts_do():
+    chance = random.Random(0)
+    odd = [*map(chr, range(0x80, 0x400)), *map(chr, range(0x2000, 0x2C00)), *"\u1109\u1165각ｶﾞ😅\ufe0f\ud800"]
+    for _ in range(3_000):
+        part = "".join(chance.choices([*"e<=", *chance.sample(odd, 4)], k=5))
+        assert unaccent(f"{'x ' * 60}{part} y") == f"{'x ' * 60}{unaccent(part)} y"

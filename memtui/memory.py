@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from memtui.notes.notebook import Notebook
     from memtui.queue.follow_up import FollowUp
     from memtui.queue.queue import Queue
+    from memtui.queue.rewording import Reworder
     from memtui.retrieval.retriever import Retriever
     from memtui.retrieval.types import RetrieverName
     from memtui.search.corpus import Corpus, SearchableNotes
@@ -97,6 +98,15 @@ class Memory:
     def require_writable(self) -> None:
         """Raise `ReadOnly` now, before work is done that could not be kept."""
         self.scope.db.require_writable()
+
+    def reread_model_settings(self) -> None:
+        """Take up what `config.toml` now says about which model is used, and for what."""
+        read, had = load_settings(self.locations.config_file)[0], self.settings
+        settings = had._replace(model=read.model, curator=had.curator._replace(default=read.curator.default))
+        if settings != had:
+            self._open(self.scope._replace(settings=settings), self.config_problems)
+            for part in ("model", "reworder", "curator"):
+                vars(self).pop(part, None)
 
     def at(self, project: Project | str) -> Memory:
         """The memory of one project alone, given as a project or its key."""
@@ -329,6 +339,12 @@ class Memory:
         from memtui.llm.client import Model
 
         return Model(self.scope)
+
+    @cached_property
+    def reworder(self) -> Reworder:
+        from memtui.queue.rewording import Reworder
+
+        return Reworder(self.model, self.settings.model.input_tokens)
 
     @cached_property
     def handovers(self) -> Handovers:

@@ -262,7 +262,7 @@ def with_toml_server(text: str, server: Table) -> str:
     new = updated_server(old, server)
     if new == old:
         return text
-    document = _editable(text)
+    document = editable_toml(text)
     servers: Any = document.get(TOML_SERVERS, {})
     if SERVER in servers:
         _update_toml(servers[SERVER], old, new)
@@ -282,7 +282,7 @@ def without_toml_server(text: str) -> str:
 
     if SERVER not in table_at(parse_toml(text), TOML_SERVERS):
         return text
-    document = _editable(text)
+    document = editable_toml(text)
     for servers in [item for key, item in document.body if key and key.key == TOML_SERVERS]:
         body = servers.value.body
         for at, (key, table) in enumerate(body):
@@ -325,7 +325,7 @@ def _checked(new: str, old: str, server: Table | None) -> str:
     return new
 
 
-def _editable(text: str) -> TOMLDocument:
+def editable_toml(text: str) -> TOMLDocument:
     """Parse with tomlkit, unless it would move lines, as it does for an array of tables that is split up."""
     import tomlkit
 

@@ -63,10 +63,8 @@ def _hooks_added(memory: Memory, client: Client, files: SettingsFiles) -> list[F
     program, home = clients.own_program(), str(memory.locations.home)
     with_server = clients.with_toml_server if client == "codex" else clients.with_json_server
     return [
-        _addition(
-            files.hooks, lambda text: clients.with_hooks(text, client, program, home, _timeout(memory))
-        ),
-        _addition(files.server, lambda text: with_server(text, _server(memory))),
+        addition(files.hooks, lambda text: clients.with_hooks(text, client, program, home, _timeout(memory))),
+        addition(files.server, lambda text: with_server(text, _server(memory))),
     ]
 
 
@@ -81,7 +79,7 @@ def _hooks_removed(memory: Memory, client: Client, files: SettingsFiles) -> list
 def _plugin_added(memory: Memory) -> list[FileEdit]:
     locations, program = memory.locations, clients.own_program()
     server = _server(memory, "--dir", str(openclaw_workspace(locations)))
-    settings = _addition(
+    settings = addition(
         openclaw.settings_file(locations),
         lambda text: openclaw.with_entries(text, locations, program, server, _timeout(memory)),
     )
@@ -177,7 +175,7 @@ def _files(memory: Memory, client: Client, project: bool) -> SettingsFiles:
     return clients.project_files(client, root)
 
 
-def _addition(file: Path, rewrite: Rewrite) -> FileEdit:
+def addition(file: Path, rewrite: Rewrite) -> FileEdit:
     with _left_alone(file):
         before = _read(file)
         return _edit(file, before, _rewritten(before or b"", rewrite))

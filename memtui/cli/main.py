@@ -15,7 +15,7 @@ from memtui.errors import BadInput, MemtuiError, explain
 
 # The headings of --help, and the commands under each.
 SECTIONS = {
-    "Review": "demo today sessions resume search queue approve reject",
+    "Review": "demo today sessions resume search queue reword approve reject",
     "Notes": "notes review lint prune merge split history undo",
     "Trajectories": "sync trajectories show export mark projects forget",
     "Backups": "backup restore",
@@ -37,7 +37,7 @@ _COMMANDS = {
     "note_edits": "prune merge split review",
     "notes": "notes lint history undo",
     "query": "curate",
-    "queue": "queue approve reject",
+    "queue": "queue reword approve reject",
     "search": "search",
     "sync": "sync projects forget",
     "trajectories": "trajectories show export mark",

@@ -55,7 +55,8 @@ def curate(
         raise BadInput("the task is empty")
     memory = open_memory()
     if show_request:
-        _show_request(memory, memory.curator.request_for(task, budget, retriever=retriever), as_json)
+        print_request(memory, memory.curator.request_for(task, budget, retriever=retriever), as_json)
+        hint_at_sync(memory)
         return
     payload = memory.curate(task, budget, curator=curator, retriever=retriever, preview=preview)
     if as_json:
@@ -68,7 +69,7 @@ def curate(
     hint_at_sync(memory)
 
 
-def _show_request(memory: Memory, request: str, as_json: bool) -> None:
+def print_request(memory: Memory, request: str, as_json: bool) -> None:
     from memtui.llm.destination import described
 
     model = memory.settings.model
@@ -81,7 +82,6 @@ def _show_request(memory: Memory, request: str, as_json: bool) -> None:
         if request
         else "Nothing matches, so nothing would be sent."
     )
-    hint_at_sync(memory)
 
 
 def _tell_sources(payload: Payload, *, logged: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 
 import click
@@ -71,6 +72,34 @@ def queue(id: str | None, held: bool, wording: int | None, target: str | None, a
         tell("`memtui queue ID` shows the diff. Then `memtui approve ID` or `memtui reject ID`.")
     else:
         _explain_empty(memory, held)
+
+
+@command("reword", "memtui reword 3fa9c1", "memtui reword 3fa9c1 --show-request")
+@click.argument("id")
+@click.option("--show-request", is_flag=True, help="Print what a model would get, and send nothing.")
+@json_option
+def reword(id: str, show_request: bool, as_json: bool) -> None:
+    """Ask the model to word a proposal from its evidence.
+
+    It prints both wordings and changes nothing.
+    """
+    from memtui.cli.query import print_request
+
+    memory = open_memory()
+    ((owner, _),) = _owners(memory, [id])
+    proposal = owner.queue.get(id)
+    if show_request:
+        print_request(owner, owner.reworder.request_for(proposal), as_json)
+        return
+    worded = owner.reworder.reword(proposal)
+    if as_json:
+        say_json(worded)
+        return
+    say(f"Original: {one_line(worded.original)}\nModel:    {worded.text}")
+    if worded.doubt:
+        warn(worded.doubt)
+    every = "--all " if owner is not memory else ""
+    tell(f"To take it: memtui {every}approve {worded.id} --text {shlex.quote(worded.text)}")
 
 
 @command(

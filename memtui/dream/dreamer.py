@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import date
 from typing import Protocol
 
-from memtui.dream import clustering, compare, errors, records, said_once, staging
-from memtui.dream.claude import DreamModel
+from memtui.dream import clustering, compare, errors, records, said_once, shortlist, staging
 from memtui.dream.clustering import with_ids
 from memtui.dream.concepts import Similarity
 from memtui.dream.decisions import DecidedLessons
@@ -70,26 +69,20 @@ class Dreamer:
 
     def _dream(self, day: date | None) -> DiaryEntry:
         scope, key = self._scope, self._scope.project.key
-        claude = DreamModel(scope, self._model) if scope.settings.model.dream else None
-        staged = staging.stage(scope, self._library, day, claude.read if claude else None)
-        themes = self._themes(staged.lessons, day, claude)
+        staged = staging.stage(scope, self._library, day)
+        themes = self._themes(staged.lessons, day)
         before = [records.theme_from(data) for data in rows.themes(scope.db, key).values()]
         themes = with_ids(themes, before, key)
         queue = self._queue
-        if claude:
-            waiting = {
-                one.id: one
-                for one in queue.proposals(themes)
-                if one.status == "waiting" and one.gates and one.origin == "request"
-            }
-            themes = [
-                t._replace(wording=claude.word(waiting[t.id])) if t.id in waiting else t for t in themes
-            ]
+        reviewed = shortlist.Reviewed(themes)
+        if (settings := scope.settings.model).dream:
+            reviewed = shortlist.review(self._model, themes, queue.proposals(themes), settings.input_tokens)
+            themes = with_ids(reviewed.themes, before, key)
         rows.put_themes(scope.db, key, map(records.stored_theme, themes), dreamt=True)
         if themes:
             scope.remember_project()
         approved, notices = queue.approve_unattended() if scope.settings.dream.auto_approve else ([], [])
-        notices += [*map(str, staged.problems), *(claude.notices if claude else ())]
+        notices += [*map(str, staged.problems), *reviewed.notices]
         result = DreamResult(
             day or date.today(),
             staged.logs,
@@ -99,14 +92,13 @@ class Dreamer:
             approved,
             notices,
         )
-        return self._diary.write(result, claude.tokens if claude else 0)
+        return self._diary.write(result, reviewed.tokens)
 
-    def _themes(self, lessons: list[Lesson], day: date | None, claude: DreamModel | None) -> list[Theme]:
+    def _themes(self, lessons: list[Lesson], day: date | None) -> list[Theme]:
         scope, notebook = self._scope, self._notebook
         decisions = rows.decisions(scope.db, scope.project.key)
         # Notes are left out of the weights, so that approving a theme cannot regroup the others.
         similarity = Similarity(lesson.text for lesson in lessons)
-        judge_pairs = (lambda pairs: claude.judge_pairs(pairs, lessons)) if claude else None
         written, decided = compare.NoteComparer(notebook), DecidedLessons(decisions, similarity)
         latest = max((lesson.day for lesson in lessons), default=date.min)
         tasks = self._handed_over(day)
@@ -115,7 +107,7 @@ class Dreamer:
                 idle_days=(latest - theme.lessons[-1].day).days,
                 tasks=_tasks_of(theme.lessons, tasks),
             )
-            for theme in clustering.find_themes(lessons, similarity, judge_pairs)
+            for theme in clustering.find_themes(lessons, similarity)
         ]
         today = day or date.today()
         recurring = self._queue.proposals(theme for theme in themes if len(theme.lessons) > 1)

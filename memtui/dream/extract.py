@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from memtui.dream.types import Lesson, Mark, fingerprint
@@ -101,11 +101,3 @@ def is_ending(text: str) -> bool:
     return bool(cues.RESOLVED.search(text)) and not (
         cues.UNRESOLVED.search(text) or cues.STANDING.search(text)
     )
-
-
-def echoes(text: str, steps: Sequence[Step]) -> bool:
-    """Whether most of `text` repeats a tool's output word for word, which must never become a lesson."""
-    words = re.findall(r"\w+", text.casefold())
-    runs = [" ".join(words[at : at + 4]) for at in range(max(len(words) - 3, 1))]
-    outputs = " ".join(re.findall(r"\w+", " ".join(step.output for step in steps).casefold()))
-    return sum(run in outputs for run in runs) * 2 > len(runs)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
-from memtui.config import Locations
+from memtui.config import Locations, load_settings
 from memtui.errors import BadInput, MemtuiError
 from memtui.store.atomic import make_private_dir
 
@@ -17,6 +18,7 @@ DEFAULT_TIME = "03:00"
 
 # Cron starts with an almost empty environment. Credentials are left out: a crontab is no place for them.
 _PASSED_ON = ("OPENCLAW_WORKSPACE_DIR", "PYTHONPATH", "TZ")
+_PROGRAMS = {"claude-code": ("claude", "node"), "codex": ("codex", "node")}
 
 
 def cron_line(locations: Locations, at: str = DEFAULT_TIME) -> str:
@@ -29,6 +31,7 @@ def cron_line(locations: Locations, at: str = DEFAULT_TIME) -> str:
         "CLAUDE_CONFIG_DIR": str(locations.claude),
         "CODEX_HOME": str(locations.codex),
         "OPENCLAW_STATE_DIR": str(locations.openclaw),
+        **_path_to_client(locations),
         **{name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)},
     }
     words = [
@@ -38,6 +41,13 @@ def cron_line(locations: Locations, at: str = DEFAULT_TIME) -> str:
         f">{_quoted(str(locations.dream_log))} 2>&1",
     ]
     return f"{int(time[2])} {int(time[1])} * * * {' '.join(words)} {MARK}"
+
+
+def _path_to_client(locations: Locations) -> dict[str, str]:
+    """Cron's own PATH seldom leads to the client that is the model, or to the Node.js that runs it."""
+    programs = _PROGRAMS.get(load_settings(locations.config_file)[0].model.provider, ())
+    found = [os.path.dirname(path) for name in programs if (path := shutil.which(name))]
+    return {"PATH": os.pathsep.join(dict.fromkeys([*found, "/usr/bin", "/bin"]))} if found else {}
 
 
 def installed() -> str | None:

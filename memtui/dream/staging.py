@@ -19,12 +19,9 @@ from memtui.store.scope import Scope
 from memtui.text.dates import local_day
 from memtui.text.sanitize import well_formed
 from memtui.trajectories.library import Library
-from memtui.trajectories.types import Episode, Step
+from memtui.trajectories.types import Episode
 
 _READING_VERSION = "6"  # raise it when reading changes, so that everything is read again
-
-# Reads an episode more closely than the offline model can. None means that it did not, and may next time.
-EpisodeReader = Callable[[Episode, list[Step]], list[Lesson] | None]
 
 
 class StagedLessons(NamedTuple):
@@ -38,23 +35,20 @@ class LessonSource(NamedTuple):
     name: str
     stamp: str  # empty when it cannot be trusted
     day: date | None
-    read: Callable[[], list[Lesson] | None]
+    read: Callable[[], list[Lesson]]
     trajectory: str = ""
 
 
-def stage(
-    scope: Scope, library: Library, until: date | None, reader: EpisodeReader | None = None
-) -> StagedLessons:
+def stage(scope: Scope, library: Library, until: date | None) -> StagedLessons:
     """Every lesson up to and including `until`."""
     logs, problems = log_sources(scope)
     episodes = [episode for episode in library.episodes() if not episode.automated]
-    spoken_in = [_episode_source(library, episode, "", clauses.lessons_of) for episode in episodes]
-    closer = [_episode_source(library, episode, "claude:", reader) for episode in episodes] if reader else []
+    spoken_in = [_episode_source(library, episode) for episode in episodes]
 
     def due(source: LessonSource) -> bool:
         return until is None or source.day is None or source.day <= until
 
-    sources = [*logs, *spoken_in, *closer]
+    sources = [*logs, *spoken_in]
     lessons = [
         lesson for lesson in _read(scope, sources, due, problems) if until is None or lesson.day <= until
     ]
@@ -75,13 +69,13 @@ def log_sources(scope: Scope) -> tuple[list[LessonSource], list[Problem]]:
     )
 
 
-def _episode_source(library: Library, episode: Episode, prefix: str, reader: EpisodeReader) -> LessonSource:
-    def read() -> list[Lesson] | None:
-        return reader(episode, library.kept_steps(episode))
+def _episode_source(library: Library, episode: Episode) -> LessonSource:
+    def read() -> list[Lesson]:
+        return clauses.lessons_of(episode, library.kept_steps(episode))
 
     stamp = f"{episode.time}:{episode.steps}:{episode.tokens}:{episode.outcome.result}"
     day = None if episode.time is None else local_day(episode.time)
-    return LessonSource(prefix + episode.id, stamp, day, read, episode.trajectory)
+    return LessonSource(episode.id, stamp, day, read, episode.trajectory)
 
 
 def _read(
@@ -105,9 +99,8 @@ def _read(
         except (OSError, BadInput) as error:
             problems.append(Problem(source.name, explain(error).rpartition(": ")[2]))
             continue
-        if lessons is not None:
-            fresh.append(rows.Staged(name, stamp, source.trajectory, records.lessons_json(lessons)))
-            yield from lessons
+        fresh.append(rows.Staged(name, stamp, source.trajectory, records.lessons_json(lessons)))
+        yield from lessons
     rows.restage(scope.db, scope.project.key, fresh, gone=kept)
 
 

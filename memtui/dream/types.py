@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -99,6 +100,17 @@ class Theme(NamedTuple):
     @property
     def gated(self) -> bool:
         return self.by == "dream" and self.action != "prune" and self.origin != "once"
+
+
+def joined(themes: Sequence[Theme]) -> Theme:
+    """One theme with the lessons of all. The first gives its id and its wording."""
+    lessons = {lesson for theme in themes for lesson in theme.lessons}
+    return themes[0]._replace(
+        lessons=tuple(sorted(lessons, key=lambda lesson: (lesson.day, lesson.source, lesson.line))),
+        tasks=tuple(task for theme in themes for task in theme.tasks),
+        idle_days=min(theme.idle_days for theme in themes),
+        by=next((theme.by for theme in themes if not theme.gated), "dream"),
+    )
 
 
 class Gate(NamedTuple):

@@ -13,7 +13,16 @@ from functools import cached_property
 
 from memtui.config import DreamSettings
 from memtui.dream import compare, errors, scoring, staging
-from memtui.dream.types import EvidenceLocation, Lesson, NotePassage, Proposal, Status, Theme, fingerprint
+from memtui.dream.types import (
+    EvidenceLocation,
+    Lesson,
+    NotePassage,
+    Proposal,
+    Status,
+    Theme,
+    fingerprint,
+    joined,
+)
 from memtui.errors import BadInput
 from memtui.notes.notebook import Notebook
 from memtui.notes.types import Note
@@ -67,7 +76,7 @@ class CurrentFiles:
         if source.name not in self._lessons:
             self._lessons[source.name] = []
             with suppress(OSError, BadInput):
-                self._lessons[source.name] = source.read() or []
+                self._lessons[source.name] = source.read()
         return self._lessons[source.name]
 
     @cached_property
@@ -220,19 +229,12 @@ def _fingerprints(theme: Theme) -> list[str]:
 def _merged(themes: list[Theme], fingerprints: list[str]) -> list[Theme]:
     """Merge the themes that have these fingerprints. The one named first keeps its id."""
     rank = {fingerprint: at for at, fingerprint in reversed(list(enumerate(fingerprints)))}
-    joined = [theme for theme in themes if not rank.keys().isdisjoint(_fingerprints(theme))]
-    if len(joined) < 2:
+    named = [theme for theme in themes if not rank.keys().isdisjoint(_fingerprints(theme))]
+    if len(named) < 2:
         return themes
-    joined.sort(key=lambda theme: min(rank.get(key, len(fingerprints)) for key in _fingerprints(theme)))
-    lessons = {lesson for theme in joined for lesson in theme.lessons}
-    whole = joined[0]._replace(
-        lessons=tuple(sorted(lessons, key=lambda lesson: (lesson.day, lesson.source, lesson.line))),
-        wording=joined[0].wording or scoring.wording(joined[0].lessons),
-        tasks=tuple(task for theme in joined for task in theme.tasks),
-        idle_days=min(theme.idle_days for theme in joined),
-        by=next((theme.by for theme in joined if not theme.gated), "dream"),
-    )
-    ids = {theme.id for theme in joined}
+    named.sort(key=lambda theme: min(rank.get(key, len(fingerprints)) for key in _fingerprints(theme)))
+    whole = joined(named)._replace(wording=named[0].wording or scoring.wording(named[0].lessons))
+    ids = {theme.id for theme in named}
     return [whole, *(theme for theme in themes if theme.id not in ids)]
 
 

@@ -93,6 +93,7 @@ def furnish(client):
     else:
         write(folders.codex / "hooks.json", json.dumps({"hooks": hooks}))
         edit_codex(client, mcp_servers=server, developer_instructions="PRIVATE instruction")
+    client.box.run("git", "init", "--quiet", cwd=client.project)
     client.memtui("install", client.name)
     client.trust_hooks()
     for trace in home.glob("*.ran"):

@@ -14,7 +14,7 @@ from memtui.search.corpus import Corpus
 from memtui.search.filters import Filters
 from memtui.search.finder import Hit, episode_hit
 from memtui.search.query import MAX_QUERY, Words, parse
-from memtui.search.snippets import excerpt, shown_by, spans
+from memtui.search.snippets import excerpt, spans
 from memtui.text.dates import local_day
 from memtui.text.sanitize import plain
 
@@ -43,7 +43,7 @@ def blended(corpus: Corpus, query: str, limit: int, filters: Filters, by_words: 
 
 
 def _is_plain_match(hit: Hit, words: Words) -> bool:
-    return shown_by(f"{hit.title} {hit.snippet}", words) == len(words)
+    return len(words.found_in_text(f"{hit.title} {hit.snippet}")) == len(words)
 
 
 def _best(candidates: Sequence[Candidate], filters: Filters) -> Iterator[Candidate]:

@@ -26,6 +26,7 @@ _OTHER_OUTCOME_NAMES = {
     "성공": "success",
     "failed": "failure",
     "실패": "failure",
+    "알-수-없음": "unknown",
 }
 
 

@@ -15,7 +15,7 @@ from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
 from memtui.text.terms import fold, terms
 from memtui.trajectories.rows import LazySteps
-from memtui.trajectories.types import Episode, Step, StepKind
+from memtui.trajectories.types import Episode, Result, Step, StepKind
 
 __all__ = ["Finder", "Hit", "matches"]
 
@@ -44,7 +44,7 @@ class Hit(NamedTuple):
     matches: tuple[Span, ...] = ()  # in `snippet`
     date: str = ""  # the local day on which an episode began or a note last changed, if known
     agent: str = ""  # of an episode
-    outcome: str = ""  # of an episode
+    outcome: Result | Literal[""] = ""  # of an episode
     by_meaning: bool = False  # its words alone would not have found it
 
 

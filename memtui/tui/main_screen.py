@@ -243,7 +243,9 @@ class MainScreen(Screen[None]):
 
     @flow
     async def action_search(self) -> None:
-        await overlays.show_search(self.context)
+        from memtui.tui.search import show_search  # kept out of the first screen
+
+        await show_search(self.context)
 
     @flow
     async def action_history(self) -> None:

@@ -1,10 +1,8 @@
-"""What opens over any pane: help, history, the palette, problems, projects, set-up and search."""
+"""What opens over any pane: help, history, the palette, problems, projects and set-up."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
@@ -14,23 +12,18 @@ from memtui.errors import Problem
 from memtui.i18n import localized, tr, trn
 from memtui.memory import Memory
 from memtui.text.dates import local_minute
-from memtui.tui.context import PANE_TITLES, AppContext, PaneName, Place
-from memtui.tui.drawing import cell, words
+from memtui.tui.context import PANE_TITLES, AppContext, PaneName
+from memtui.tui.drawing import words
 from memtui.tui.jobs import CHANGES
 from memtui.tui.keys import key_name
-from memtui.tui.panes.pane import Pane, find_matches
+from memtui.tui.panes.pane import Pane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.notes import plan_blocks
 from memtui.tui.widgets.dialogs import Pick, View, confirm, options
 from memtui.tui.widgets.rows import MOVES, Row
 from memtui.tui.widgets.viewer import TextBlock
 
-if TYPE_CHECKING:
-    from memtui.search.finder import Hit
 CHANGES_SHOWN = 200
-HITS_SHOWN = 40
-_PANE_OF_HIT: dict[str, PaneName] = {"episode": "trajectories", "diary": "diary"}
-_LEAD_IN = 24
 PaletteEntry = tuple[PaneName | None, Binding]  # with no pane, the action is the main screen's
 
 
@@ -164,59 +157,3 @@ async def show_schedule(context: AppContext) -> None:
     elif await confirm(context.app, tr("Add this line to your crontab?"), b.diff(f"+{wanted}"), tr("add")):
         await context.jobs.run(CHANGES, schedule.install, locations)
         context.say(tr("Every project now dreams at {time}. Press O to stop it.", time=schedule.DEFAULT_TIME))
-
-
-async def show_search(context: AppContext) -> None:
-    dialog = SearchDialog(context)
-    if hit := await dialog.ask(context.app):
-        at = hit.step if hit.kind == "episode" else hit.line
-        await context.go(
-            Place(_PANE_OF_HIT.get(hit.kind, "notes"), hit.project, hit.id, at or 0, dialog.input.value)
-        )
-
-
-class SearchDialog(Pick):
-    def __init__(self, context: AppContext) -> None:
-        super().__init__(
-            tr("Search"), [], tr("Words in any note, daily log, episode or diary entry"), size="large"
-        )
-        self.context = context
-
-    def narrow(self, query: str) -> None:
-        self.context.jobs.start(self.catch_up, replacing="search")
-
-    async def catch_up(self) -> None:
-        query, rows = self.input.value, []
-        try:
-            rows = await self.context.jobs.run("search", self._find, query) if query.strip() else []
-        except Exception as error:
-            self.context.jobs.report(error)
-        if query == self.input.value != self.listed:
-            self.listed = query
-            nothing = tr("Nothing matches. Try fewer words, or another project (esc, then p).")
-            self.list.show(rows, empty=nothing if query.strip() else tr("Type to search."), from_top=True)
-
-    def _find(self, query: str) -> list[Row]:
-        rows = []
-        for number, hit in enumerate(self.context.memory.search(query, HITS_SHOWN)):
-            title, snippet = _with_matches(hit.title, query, ""), _with_matches(hit.snippet, query, "muted")
-            rows += [Row(number, hit, partial(_title, title)), Row(None, None, partial(_snippet, snippet))]
-        return rows
-
-
-def _with_matches(words: str, query: str, style: str) -> Text:
-    text = cell(words, style)
-    found = find_matches(text.plain, query)
-    for start, end in found:
-        text.stylize("match", start, end)
-    if style and found and found[0][0] > _LEAD_IN * 2:
-        return Text.assemble(("…", style), text[found[0][0] - _LEAD_IN :])
-    return text
-
-
-def _title(title: Text, hit: Hit) -> tuple[Text, Text]:
-    return title, cell(localized(hit.kind), "target")
-
-
-def _snippet(snippet: Text, _: None) -> tuple[Text, Text]:
-    return Text.assemble("   ", snippet), Text()

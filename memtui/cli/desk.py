@@ -141,7 +141,8 @@ def sessions(words: tuple[str, ...], as_json: bool) -> None:
 
     WORDS keep those that have them all in their title, branch or episodes' titles.
     """
-    found = [one for one in open_memory().trajectories.sessions() if one.matches(words)]
+    every = open_memory().trajectories.sessions()
+    found = [one for one in every if one.asked and one.matches(words)]
     if as_json:
         say_json([*map(_facts, found)])
     elif found:

@@ -29,7 +29,7 @@ class LeftOff(NamedTuple):
 
 
 def left_off(library: Library, session: Session, now: float) -> LeftOff:
-    own = session.own or list(session.episodes)
+    own = session.own
     last = last_session(library, reversed(own), max(now, (session.last_time or 0) + 1), stale_after=math.inf)
     request = reply = ""
     for step in reversed(library.lazy_steps(own[-1])[-_MOST_STEPS:]):

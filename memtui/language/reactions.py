@@ -263,7 +263,7 @@ def is_follow_up(text: str) -> bool:
 def is_fragment(text: str) -> bool:
     """Whether it is too slight to name a piece of work: "merged", "yes, do that", "commit and push"."""
     size = length(text)
-    return size <= 2 or (size <= _SHORT_WORDS and not is_correction(text) and is_follow_up(text))
+    return size <= 2 or (size <= _SHORT_WORDS // 2 and not is_correction(text) and is_follow_up(text))
 
 
 def is_pasted_output(text: str) -> bool:

@@ -29,9 +29,14 @@ class Session(NamedTuple):
     episodes: tuple[Episode, ...]  # oldest first, with its subagents'
 
     @property
+    def asked(self) -> list[Episode]:
+        """Its episodes without programs' own, such as a heartbeat or a review of an approval."""
+        return [episode for episode in self.episodes if not episode.automated]
+
+    @property
     def own(self) -> list[Episode]:
-        """Its episodes without its subagents'."""
-        return [episode for episode in self.episodes if episode.trajectory == self.id]
+        """Those without its subagents' too, unless that leaves none."""
+        return [episode for episode in self.asked if episode.trajectory == self.id] or list(self.episodes)
 
     def matches(self, words: Iterable[str]) -> bool:
         """Whether every word is in its title, its branch or an episode's title."""

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memtui.desk.visits import last_visit
-from tests.logs import ClaudeLog
+from tests.logs import ClaudeLog, CodexLog
 from tests.tui.driver import drawn, driving
 
 HEADINGS = ("New sessions", "Waiting for a decision", "Errors that keep coming back", "Given to agents")
@@ -28,7 +28,7 @@ async def test_every_section_is_in_sight_and_each_row_is_one_key_from_its_thing(
         assert all(heading in ui.text for heading in HEADINGS)
         assert "1 unfinished" in ui.text
         for words, pane in [
-            ("Leave time to air", "trajectories"),
+            ("Air rooms", "trajectories"),
             ("Run typecheck", "queue"),
             ("hold queue for a book", "curate"),
         ]:
@@ -77,6 +77,18 @@ async def test_a_filter_matches_titles_and_keeps_the_session_above(memory, log):
             rows = [*map(drawn, ui.screen.pane.list.rows)]
             assert (len(rows), "Money" in rows[0], "refunds" in rows[-1]) == (count, True, True)
             await ui.press("escape")
+
+
+async def test_programs_own_sessions_come_last(memory, folders, log):
+    reviewer = CodexLog(folders.project, source={"subagent": {"other": "guardian"}})
+    reviewer.prompt("Assess this request for approval").reply("Allow.").write(folders.codex)
+    memory.sync()
+    async with driving(memory, opening="today") as ui:
+        assert "Assess" not in ui.text
+        await ui.press("2")
+        rows = [*map(drawn, ui.screen.pane.list.rows)]
+        assert ("Money" in rows[0], "Started by programs" in rows[-2], "Assess" in rows[-1]) == (True,) * 3
+        assert ui.screen.pane.list.count == 1
 
 
 @pytest.mark.parametrize("pane", ["today", "trajectories"])

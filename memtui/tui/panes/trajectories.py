@@ -23,7 +23,7 @@ from memtui.tui.keys import key
 from memtui.tui.panes.resuming import RESUME_KEYS, ResumingPane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.blocks import highlighted
-from memtui.tui.views.sessions import AGENTS, session_page, session_rows, under_their_sessions
+from memtui.tui.views.sessions import AGENTS, searchable, session_page, session_rows, under_their_sessions
 from memtui.tui.views.steps import CHAPTER, ChapterLink, episode_blocks
 from memtui.tui.widgets.dialogs import Ask, Pick, View, options
 from memtui.tui.widgets.rows import Row
@@ -91,6 +91,7 @@ class TrajectoriesPane(ResumingPane):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
+        self.sessions: list[Session] = []
         self.filters: dict[str, str] = {}
         self.unfolded: dict[str, set[int]] = {}
         self.bookmarks: dict[str, int] = {}  # for each episode, a step in the chapter that is open
@@ -111,15 +112,19 @@ class TrajectoriesPane(ResumingPane):
         return self.steps[number - 1] if 0 < number <= len(self.steps) else None
 
     def gather_first(self, memory: Memory) -> list[Row]:
-        return session_rows(memory.trajectories.sessions(FIRST_SESSIONS), lambda: self.list.size.width)
+        return self._rows(memory.trajectories.sessions(FIRST_SESSIONS))
 
     def gather(self, memory: Memory) -> list[Row]:
-        return session_rows(memory.trajectories.sessions(), lambda: self.list.size.width)
+        return self._rows(memory.trajectories.sessions())
+
+    def _rows(self, sessions: list[Session]) -> list[Row]:
+        self.sessions = sessions
+        return session_rows(sessions, lambda: self.list.size.width)
 
     def narrowed(self, rows: Sequence[Row]) -> Sequence[Row]:
         if not self.filters and not self.filter.value:
             return rows
-        episodes = [row for row in rows if isinstance(row.item, Episode)]
+        episodes = list(searchable(self.sessions))
         for group, choice in list(self.filters.items()):
             episodes = [row for row in episodes if FILTERS[group][choice](row.item)]
         return under_their_sessions(rows, {row.key for row in super().narrowed(episodes)})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from memtui.trajectories.types import Episode
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell
 from memtui.tui.views import blocks as b
-from memtui.tui.widgets.rows import Row
+from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ _MOST_FILES = 6
 
 def place_of(session: Session) -> Place:
     """A session of one episode shares that episode's row."""
-    only = session.episodes[0] if len(session.episodes) == 1 else session
+    only = session.asked[0] if len(session.asked) == 1 else session
     return Place("trajectories", only.project, only.id)
 
 
@@ -51,29 +51,43 @@ def duration(seconds: int) -> str:
     return tr("{n}m", n=minutes) if minutes < 100 else tr("{n}h", n=f"{minutes / 60:.1f}")
 
 
-def session_rows(sessions: Iterable[Session], width: Width) -> list[Row]:
-    """Only episodes have words, and those include their session's."""
+def session_rows(sessions: Sequence[Session], width: Width) -> list[Row]:
+    """Programs' own episodes come last, since they can outnumber the rest. Only a session's row has words."""
     rows = []
     for session in sessions:
-        whole, alone = partial(_whole, session, width), len(session.episodes) == 1
-        if not alone:
-            rows.append(Row((session.project, session.id), session, whole))
-        for episode in session.episodes:
-            named = f"{session.title} {session.branch} {episode.title} {episode.task}"
-            words = f"{named} {episode.agent} {episode.outcome.result} {local_minute(episode.time)}"
-            draw = whole if alone else _last if episode is session.episodes[-1] else _episode
-            rows.append(Row((episode.project, episode.id), episode, draw, words))
-    return rows
+        asked = session.asked
+        if asked:
+            item = asked[0] if len(asked) == 1 else session
+            rows.append(Row((item.project, item.id), item, partial(_whole, session, width), session.id))
+        if len(asked) > 1:
+            rows += [
+                Row((one.project, one.id), one, _last if one is asked[-1] else _episode) for one in asked
+            ]
+    automated = [one for session in sessions for one in reversed(session.episodes) if one.automated]
+    if automated:
+        rows.append(heading(tr("Started by programs"), len(automated)))
+    return rows + [Row((one.project, one.id), one, _automated) for one in automated]
+
+
+def searchable(sessions: Iterable[Session]) -> Iterator[Row]:
+    """A row for each episode, whose words include its session's title and branch."""
+    for session in sessions:
+        for one in session.episodes:
+            facts = f"{one.agent} {one.outcome.result} {local_minute(one.time)}"
+            words = f"{session.title} {session.branch} {one.title} {one.task} {facts}"
+            yield Row((one.project, one.id), one, _episode, words)
 
 
 def under_their_sessions(rows: Sequence[Row], episodes: Container[object]) -> list[Row]:
     """The rows of the episodes with these keys, and of the sessions that hold them."""
 
-    def is_kept(item: Session | Episode) -> bool:
-        held = item.episodes if isinstance(item, Session) else (item,)
-        return any((episode.project, episode.id) in episodes for episode in held)
+    def is_kept(row: Row) -> bool:
+        if isinstance(row.item, Session):
+            return any((one.project, one.id) in episodes for one in row.item.asked)
+        return row.key is None or row.key in episodes
 
-    return [row for row in rows if is_kept(row.item)]
+    kept = [*filter(is_kept, rows)]
+    return kept[:-1] if kept and kept[-1].key is None else kept
 
 
 def _whole(session: Session, width: Width, _: object) -> tuple[Text, Text]:
@@ -82,7 +96,7 @@ def _whole(session: Session, width: Width, _: object) -> tuple[Text, Text]:
 
 def session_line(session: Session, width: int, unfinished: str = "") -> tuple[Text, Text]:
     symbol = Text.assemble(("◐", "warn")) if unfinished else b.outcome_symbol(session.outcome)
-    title = cell(session.title or tr("(no request)"), "muted" if session.automated else "")
+    title = cell(session.title or tr("(no request)"))
     aside = cell(tr("unfinished"), "warn") if unfinished else Text()
     if not unfinished and width >= _BRANCH_FROM:
         aside = cell(session.branch, "code")
@@ -109,6 +123,11 @@ def _episode(episode: Episode, twig: str = "├") -> tuple[Text, Text]:
 _last = partial(_episode, twig="└")
 
 
+def _automated(episode: Episode) -> tuple[Text, Text]:
+    when = f"{AGENTS.get(episode.agent, episode.agent)} {b.short_day(episode.time)}"
+    return cell(f"· {episode.title}", "muted"), cell(when, "muted")
+
+
 def session_field(session: Session, episode: Episode) -> TextBlock:
     """For an episode's page."""
     title = session.title if session.title != episode.title else ""
@@ -130,8 +149,8 @@ def session_page(session: Session, project: str, left: LeftOff | None) -> b.Deta
         blocks.append(b.field(tr("Edited"), ", ".join(left.files[:_MOST_FILES]) + f" +{more}" * (more > 0)))
     if left:
         blocks += _ending(left)
-    blocks += b.section(tr("Episodes"), str(len(session.episodes)))
-    for episode in session.episodes:
+    blocks += b.section(tr("Episodes"), str(len(session.asked)))
+    for episode in session.asked:
         title = cell(("↳ " if episode.delegated else "") + episode.title, "target")
         lead = Text.assemble(b.outcome_symbol(episode.outcome), " ")
         place = Place("trajectories", episode.project, episode.id, 1)

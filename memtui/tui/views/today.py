@@ -146,10 +146,9 @@ def _cut(section: Section, count: int) -> list[Row]:
     return [*section.rows[: count - 1], Row(("", section.name), More(section.name), lambda _: (label, aside))]
 
 
-def banner(today: Today, width: int, height: int) -> list[Text]:
+def banner(today: Today, width: int) -> list[Text]:
     """What is new on the left, and the chart on the right."""
     left = [cell(_headline(today), "bold"), _needs_you(today), _totals(today.days)]
-    left = [*[Text()] * max(height - 3, 0), *left]
     chart = _chart(today.days, 2 if width >= _WIDE_CHART_FROM else 1, len(left) - 1)
     return [spread(text, drawn, width) for text, drawn in zip(left, chart, strict=True)]
 

@@ -50,6 +50,7 @@ class AppContext:
     go: Callable[[Place], Awaitable[None]]
     show_pane: Callable[[PaneName], Awaitable[None]]
     changed_in: list[str] = field(default_factory=list)  # the project of each change, for undo under --all
+    agreed: set[tuple[str, ...]] = field(default_factory=set)  # each use of a model, with its destination
     searched: tuple[str, ...] = ()  # the query and filters that led to the last hit opened
 
     @property

@@ -78,6 +78,7 @@ class MainScreen(Screen[None]):
         key("H,ctrl+l", "history", "history", "Show every change, with its diff"),
         key("ctrl+r", "sync", "sync", "Sync now"),
         key("i", "connect", "connect", "Connect Claude Code, Codex or OpenClaw"),
+        key("M", "choose_model", "model", "Choose and try a model: Claude Code, Codex, an API or a server"),
         key("O", "schedule", "schedule", "Schedule or stop overnight dreams"),
         key("full_stop", "dismiss_hint", "hide", "Hide the first-run notice or the set-up hint"),
         key("N", "notice", "your data", "Show what memtui copies, and how to keep a project out"),
@@ -162,6 +163,8 @@ class MainScreen(Screen[None]):
             pane.stale = True
         self.pane.load_if_stale()
         self.load_status()
+        # An undo may have taken back a choice of model, and with it the leave to call that model.
+        self.jobs.load("settings", self.memory.reread_model_settings, lambda _: None)
 
     def expect_rows(self) -> None:
         self.pane.expect_rows()
@@ -266,6 +269,12 @@ class MainScreen(Screen[None]):
         await overlays.show_connect(self.context)
 
     @flow
+    async def action_choose_model(self) -> None:
+        from memtui.tui.model_dialog import choose_model  # kept out of the first screen
+
+        await choose_model(self.context)
+
+    @flow
     async def action_schedule(self) -> None:
         await overlays.show_schedule(self.context)
         self.load_status()
@@ -328,7 +337,7 @@ class MainScreen(Screen[None]):
             return bool(self.trail) or self.pane.can_go_back
         if action == "dismiss_hint":
             return self.hint.has_class("shown") or self.notice.has_class("shown")
-        if action in ("connect", "schedule"):
+        if action in ("connect", "choose_model", "schedule"):
             return not self.demo and not self.memory.read_only
         if action == "demo":
             return not self.demo

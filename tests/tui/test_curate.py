@@ -6,7 +6,7 @@ from importlib import import_module
 from textual import events
 
 from memtui.demo import TASKS
-from memtui.tui.panes.curate import ClaudePreview
+from memtui.tui.panes.curate import ModelPreview
 from tests.logs import ClaudeLog
 from tests.model_server import serving
 from tests.tui.driver import driving
@@ -81,7 +81,7 @@ async def test_a_hand_over_is_rated_and_the_same_key_takes_it_back(demo):
         assert rating() is None
 
 
-async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatch):
+async def test_the_model_is_asked_only_after_the_request_was_shown(demo, monkeypatch):
     import_module("anthropic")  # several times slower while the driver polls the app
     with serving(monkeypatch) as server:
         server.script("[1#1] The webhook was made safe to run twice.")
@@ -94,7 +94,7 @@ async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatc
             assert not server.prompts
             await ui.press("c", "y")
             assert "Payload · offline" in ui.text
-            assert "Payload · claude" in ui.text
+            assert "Payload · model" in ui.text
             assert "made safe to run twice" in ui.text
             demo.record(TASKS[0], [{"role": "assistant", "content": f"Done: {TASKS[0]}"}], success=True)
             before = ui.screen.pane.payload.text
@@ -104,7 +104,7 @@ async def test_claude_is_asked_only_after_the_request_was_shown(demo, monkeypatc
             assert "made safe to run twice" in ui.text
 
 
-async def test_quitting_does_not_wait_for_claude(notes, monkeypatch):
+async def test_quitting_does_not_wait_for_the_model(notes, monkeypatch):
     asked, answer, answered = threading.Event(), threading.Event(), threading.Event()
 
     def write(*_):
@@ -112,12 +112,12 @@ async def test_quitting_does_not_wait_for_claude(notes, monkeypatch):
         answer.wait(120)
         answered.set()
 
-    monkeypatch.setattr(ClaudePreview, "_write", write)
+    monkeypatch.setattr(ModelPreview, "_write", write)
     monkeypatch.setattr("memtui.tui.jobs.QUIT_PATIENCE", 0)
     async with driving(notes) as ui:
         await ui.type("3releases on Monday")
         ui.send("enter", "c", "y")
-        await ui.until("Asking Claude")
+        await ui.until("Asking the model")
         await asyncio.to_thread(asked.wait)
         await ui.quit("q")
     assert not answered.is_set()
@@ -137,7 +137,7 @@ async def test_each_moment_is_previewed_and_keeps_what_was_typed(memory, folders
         await ui.press("ctrl+n")
         assert "[Session start]" in ui.text
         assert "Checks that passed" in ui.text
-        assert not any(map(ui.screen.pane.applies, ("drop", "claude", "budget", "type")))
+        assert not any(map(ui.screen.pane.applies, ("drop", "ask_model", "budget", "type")))
         await ui.press("m")
         assert "[Failed command]" in ui.text
         ui.app.post_message(events.Paste("$ pytest\nzsh: command not found: pytest\n"))

@@ -15,11 +15,11 @@ from textual.widget import Widget
 from memtui.curator.handovers import Handover
 from memtui.curator.types import Payload
 from memtui.errors import BadInput
-from memtui.i18n import later, tr, trn
+from memtui.i18n import later, tr
 from memtui.memory import Memory
 from memtui.retrieval.types import Source
 from memtui.store.handovers import HandoverMoment
-from memtui.text.tokens import count_tokens
+from memtui.tui.consent import may_send, request_title
 from memtui.tui.context import PANES, AppContext, Place
 from memtui.tui.jobs import CHANGES, Stopped, flow
 from memtui.tui.keys import key
@@ -27,7 +27,7 @@ from memtui.tui.panes.pane import Pane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.moments import MOMENTS, NO_BRIEF, empty_page, moment_tabs, next_moment
 from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows, why_ranked
-from memtui.tui.widgets.dialogs import Ask, View, confirm, titled
+from memtui.tui.widgets.dialogs import Ask, View, titled
 from memtui.tui.widgets.lines_input import LinesInput
 from memtui.tui.widgets.rows import RowList
 from memtui.tui.widgets.viewer import TextViewer
@@ -42,7 +42,7 @@ LONE_KEYS = {str(n): f"pane({name!r})" for n, name in enumerate(PANES)} | {
 }
 BUDGET_STEP = 100
 # Only a task's payload has a budget to set, sources to choose and a second curator.
-TASK_ACTIONS = ("drop", "pin", "restore", "budget", "nudge", "claude", "request")
+TASK_ACTIONS = ("drop", "pin", "restore", "budget", "nudge", "ask_model", "request")
 
 
 class Question(NamedTuple):
@@ -63,40 +63,32 @@ class Question(NamedTuple):
             return memory.fixes.for_failure("", self.task)
         return memory.curator.curate(self.task, self.budget, curator="offline", pin=self.pin, drop=self.drop)
 
-    def request(self, memory: Memory) -> tuple[str, str]:
-        """A title, and the text that would be sent."""
-        sent = memory.curator.request_for(self.task, budget=self.budget, pin=self.pin, drop=self.drop)
-        return tr(
-            "{tokens} for {model}", tokens=trn(count_tokens(sent), "token"), model=memory.settings.model.name
-        ), sent
+    def request(self, memory: Memory) -> str:
+        """The text that would be sent."""
+        return memory.curator.request_for(self.task, budget=self.budget, pin=self.pin, drop=self.drop)
 
 
-class ClaudePreview:
-    """Shows what would be sent to Claude, sends it once the user agrees, and streams the answer."""
+class ModelPreview:
+    """Shows what would be sent to the model, sends it once the user agrees, and streams the answer."""
 
     def __init__(self, context: AppContext) -> None:
         self.context, self.jobs, self.memory = context, context.jobs, context.memory
-        self.agreed = context.memory.settings.curator.default == "claude"
         self.writing = False
 
     async def show_request(self, question: Question) -> None:
-        title, sent = await self.jobs.run("curate", question.request, self.memory)
+        sent = await self.jobs.run("curate", question.request, self.memory)
+        title = request_title(self.memory, sent)
         await View(tr("Not sent: {title}", title=title), b.verbatim(sent)).ask(self.context.app)
 
     async def ask(self, question: Question, show: Callable[[b.DetailPage | None], None]) -> None:
-        if not self.agreed:
-            title, sent = await self.jobs.run("curate", question.request, self.memory)
-            self.agreed = await confirm(
-                self.context.app, tr("Send {title}?", title=title), b.verbatim(sent), tr("send")
-            )
-        if not self.agreed:
+        if not await may_send(self.context, "curate", partial(question.request, self.memory)):
             return
         self.jobs.release_keys()
         self.writing, page = True, None
-        show(b.DetailPage(tr("Asking Claude…"), []))
+        show(b.DetailPage(tr("Asking the model…"), []))
         try:
             loop = asyncio.get_running_loop()
-            page = payload_page(await self.jobs.run("claude", self._write, question, loop, show))
+            page = payload_page(await self.jobs.run("model", self._write, question, loop, show))
         finally:
             self.writing = False
             show(page)
@@ -114,11 +106,11 @@ class ClaudePreview:
             if self.jobs.stopping.is_set():
                 raise Stopped
             pieces.append(piece)
-            page = b.DetailPage(tr("Claude is writing…"), b.verbatim("".join(pieces)))
+            page = b.DetailPage(tr("The model is writing…"), b.verbatim("".join(pieces)))
             loop.call_soon_threadsafe(self.context.screen.call_later, show_so_far, page)
 
         task, budget, pin, drop, _ = question
-        return self.memory.curator.curate(task, budget, curator="claude", pin=pin, drop=drop, on_text=on_text)
+        return self.memory.curator.curate(task, budget, curator="model", pin=pin, drop=drop, on_text=on_text)
 
 
 class CuratePane(Pane):
@@ -127,7 +119,7 @@ class CuratePane(Pane):
         "Preview what agents get for a task, a new session or an error, and rate what they really got."
     )
     NEEDS_NO_ROW = ("type", "budget", "moment")
-    WRITES = ("rate", "claude")
+    WRITES = ("rate", "ask_model")
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter,down", "leave_box", "results", "Move from the task to its sources", show=True),
         key("enter", "open", "open", "Open the source, or try the task", show=True),
@@ -141,9 +133,11 @@ class CuratePane(Pane):
         key("space", "pin", "pin", "Pin the source, so that it stays while the task changes", show=True),
         key("r", "restore", "restore", "Bring dropped sources back and unpin all", show=True),
         key("b", "budget", "budget", "Set the token budget", show=True),
-        key("c", "claude", "claude", "Ask Claude, and show its payload beside the offline one", show=True),
+        key(
+            "c", "ask_model", "model", "Ask the model, and show its payload beside the offline one", show=True
+        ),
         key("y", "copy", "copy", "Copy the payload", show=True),
-        key("w", "request", "what is sent", "Show exactly what would be sent to Claude"),
+        key("w", "request", "what is sent", "Show exactly what would be sent to the model"),
         key("greater_than_sign", "nudge(1)", "more", "Raise the budget"),
         key("less_than_sign", "nudge(-1)", "less", "Lower the budget"),
     ]
@@ -153,15 +147,15 @@ class CuratePane(Pane):
         self.box = LinesInput(id="task", classes="framed")
         self.moment: HandoverMoment = "task"
         self.typed: dict[HandoverMoment, str] = {}  # what the box held at the other moments
-        self.list, self.viewer, self.beside = RowList(), TextViewer(), TextViewer("claude")
+        self.list, self.viewer, self.beside = RowList(), TextViewer(), TextViewer("beside")
         self.budget = context.memory.settings.curator.budget
         self.pinned: set[str] = set()
         self.dropped: set[str] = set()
         self.payload: Payload | None = None
         self.given: list[Handover] = []
-        self.page = self.claude_page = b.DetailPage("", [])
+        self.page = self.model_page = b.DetailPage("", [])
         self.page_about = ""  # a reload keeps the viewer's place while this stays the same
-        self.claude = ClaudePreview(context)
+        self.model = ModelPreview(context)
         self.wanted = ""  # the payload to put the cursor on, once the hand-overs are loaded
         self.asked: Question | None = None  # what the page beside the payload answers
 
@@ -284,21 +278,21 @@ class CuratePane(Pane):
     def _show_beside(self, page: b.DetailPage | None) -> None:
         if page is None and self.focused is self.beside:
             self.take_focus(self.viewer)
-        self.claude_page = page or b.DetailPage("", [])
+        self.model_page = page or b.DetailPage("", [])
         self.beside.can_focus = page is not None
         self.beside.set_class(page is not None, "shown")
-        titled(self.beside, self.claude_page.title, self.claude_page.subtitle)
-        self.beside.show(self.claude_page.blocks, keep_place=self.claude.writing)
+        titled(self.beside, self.model_page.title, self.model_page.subtitle)
+        self.beside.show(self.model_page.blocks, keep_place=self.model.writing)
 
     def applies(self, action: str) -> bool:
         focused, item = self.focused, self.list.item
-        if action == "claude" and self.claude.writing:
+        if action == "ask_model" and self.model.writing:
             return False
         if (action in TASK_ACTIONS and self.moment != "task") or (action == "type" and self.box.disabled):
             return False
         if focused is self.box:
             return action in ("leave_box", "type", "budget", "moment") or (
-                action in ("claude", "request") and bool(self.payload)
+                action in ("ask_model", "request") and bool(self.payload)
             )
         return {
             "leave_box": False,
@@ -307,7 +301,7 @@ class CuratePane(Pane):
             "drop": isinstance(item, Source),
             "pin": isinstance(item, Source),
             "restore": bool(self.dropped or self.pinned),
-            "claude": bool(self.payload and self.payload.sources),
+            "ask_model": bool(self.payload and self.payload.sources),
             "request": bool(self.payload and self.payload.sources),
             "copy": bool(self.page.text),
         }.get(action, True)
@@ -373,7 +367,7 @@ class CuratePane(Pane):
             self._refresh_payload()
 
     def action_copy(self) -> None:
-        self.copy((self.claude_page if self.focused is self.beside else self.page).text, tr("the payload"))
+        self.copy((self.model_page if self.focused is self.beside else self.page).text, tr("the payload"))
 
     @flow
     async def action_rate(self, helpful: bool) -> None:
@@ -395,14 +389,14 @@ class CuratePane(Pane):
 
     @flow
     async def action_request(self) -> None:
-        await self.claude.show_request(self.question)
+        await self.model.show_request(self.question)
 
     @flow
-    async def action_claude(self) -> None:
+    async def action_ask_model(self) -> None:
         question = self.asked = self.question
 
         def show(page: b.DetailPage | None) -> None:
             if self.question == question and self.is_attached:
                 self._show_beside(page)
 
-        await self.claude.ask(question, show)
+        await self.model.ask(question, show)

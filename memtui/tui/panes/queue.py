@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
-from memtui.dream.types import TARGETS, Proposal
+from memtui.dream.types import TARGETS, Lesson, Proposal
 from memtui.errors import BadInput, MemtuiError, explain
 from memtui.i18n import later, localized, tr
 from memtui.memory import Memory
@@ -26,6 +26,7 @@ from memtui.tui.keys import key
 from memtui.tui.panes.listing import group
 from memtui.tui.panes.note_edits import NoteEdits
 from memtui.tui.panes.reviewing import ReviewingPane, stop_row, unreviewed
+from memtui.tui.panes.rewording import model_wording
 from memtui.tui.views import blocks as b
 from memtui.tui.views.dreams import closed_page, preview_page, proposal_row
 from memtui.tui.views.notes import plan_blocks, revision_page
@@ -57,7 +58,19 @@ class QueuePane(ReviewingPane):
         "Lessons that came back on several days wait here. Nothing is written until you approve it."
     )
     NEEDS_NO_ROW = ("dream",)
-    WRITES = ("approve", "reject", "explain", "keep", "revert", "edit", "snooze", "merge", "drop", "dream")
+    WRITES = (
+        "approve",
+        "reject",
+        "explain",
+        "keep",
+        "revert",
+        "edit",
+        "snooze",
+        "merge",
+        "drop",
+        "dream",
+        "ask_model",
+    )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "approve", "approve", "Approve the proposal, or promote a near miss early", show=True),
         key("r", "reject", "reject", "Reject the proposal", show=True),
@@ -65,6 +78,7 @@ class QueuePane(ReviewingPane):
         key("r", "revert", "revert", "Revert the agent's change", show=True),
         key("e", "edit", "edit", "Edit the wording, then approve", show=True),
         key("v", "reword", "wording", "Take the next wording", show=True),
+        key("c", "ask_model", "model", "Ask the model for a wording, shown beside this one", show=True),
         key("d", "drop", "drop evidence", "Drop the evidence under the cursor", show=True),
         key("m", "merge", "merge", "Merge the marked themes into one", show=True),
         key("w", "snooze", "snooze", "Snooze the proposal", show=True),
@@ -78,6 +92,7 @@ class QueuePane(ReviewingPane):
         super().__init__(context)
         self.targets: dict[str, str] = {}
         self.wordings: dict[str, str] = {}  # by id, where the user took another than the first
+        self.offered: dict[str, tuple[tuple[Lesson, ...], str]] = {}  # the model's, with their evidence
         self.visited: Place | None = None  # from the diary, and perhaps decided long ago
 
     def gather(self, memory: Memory) -> list[Row]:
@@ -120,7 +135,12 @@ class QueuePane(ReviewingPane):
     def _wording(self, proposal: Proposal) -> str | None:
         """The wording that the user took, unless a dream or `forget` has removed it since."""
         taken = self.wordings.get(proposal.id)
-        return taken if taken in proposal.choices[1:] else None
+        return taken if taken in self._choices(proposal)[1:] else None
+
+    def _choices(self, proposal: Proposal) -> tuple[str, ...]:
+        """Its own wordings, and the model's for as long as the evidence stays the same."""
+        evidence, text = self.offered.get(proposal.id, ((), ""))
+        return tuple(dict.fromkeys([*proposal.choices, *[text] * (evidence == proposal.evidence)]))
 
     def go(self, place: Place) -> None:
         self.visited = place
@@ -158,7 +178,9 @@ class QueuePane(ReviewingPane):
         if action == "target":
             return bool(open_ones) and all(proposal.action == "promote" for proposal in open_ones)
         if action == "reword":
-            return len(open_ones) == 1 and len(open_ones[0].choices) > 1
+            return len(open_ones) == 1 and len(self._choices(open_ones[0])) > 1
+        if action == "ask_model":
+            return len(open_ones) == 1 and open_ones[0].action != "prune"
         if action == "merge":
             return len(open_ones) > 1 and len(self.by_project()) == 1
         if action == "edit":
@@ -246,9 +268,20 @@ class QueuePane(ReviewingPane):
 
     def action_reword(self) -> None:
         (proposal,) = self.chosen(Proposal)
-        choices = proposal.choices
+        choices = self._choices(proposal)
         at = choices.index(self._wording(proposal) or choices[0])
-        self.wordings[proposal.id] = choices[(at + 1) % len(choices)]
+        self._take(proposal, choices[(at + 1) % len(choices)])
+
+    @flow
+    async def action_ask_model(self) -> None:
+        (proposal,) = self.chosen(Proposal)
+        if text := await model_wording(self.context, proposal, self._wording(proposal) or proposal.text):
+            self.offered[proposal.id] = proposal.evidence, text
+            self._take(proposal, text)
+            self.context.say(tr("Nothing is written yet: a approves this wording, and v goes back."))
+
+    def _take(self, proposal: Proposal, wording: str) -> None:
+        self.wordings[proposal.id] = wording
         self.list.show([*map(self._reworded, self.list.rows)])
         self.load_page()
 

@@ -202,7 +202,7 @@ def entry_page(entry: DiaryEntry, newest_first: Sequence[DiaryEntry], text: str)
             b.field(tr("Approved"), tr("{auto_approved} unattended", auto_approved=entry.auto_approved))
         )
     if entry.model_tokens:
-        blocks.append(b.field("Claude", trn(entry.model_tokens, "token")))
+        blocks.append(b.field(tr("Model"), trn(entry.model_tokens, "token")))
     blocks += [
         *(b.warning(localized(notice)) for notice in entry.notices),
         *b.section(tr("Funnel"), tr("what was left after each gate")),

@@ -1,4 +1,4 @@
-"""A scripted stand-in for Anthropic's Messages API on loopback, for the real SDK to talk to.
+"""A scripted stand-in for Anthropic's and OpenAI's APIs on loopback, for the real SDKs to talk to.
 
 with serving(monkeypatch) as server:
     server.script("a reply", Reply(status=429), lambda request: "a reply made from the request")
@@ -22,6 +22,7 @@ class Reply(NamedTuple):
     input_tokens: int = 100
     output_tokens: int = 20
     cached_tokens: int = 0
+    thinking: str = ""
     stall: str = ""  # "before" the headers, or "midway" through the stream, until the server is closed
     body: bytes | None = None  # sent in place of the events
 
@@ -33,6 +34,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
+        self.headers = []
         self.closing = threading.Event()
         self._replies = [Reply(status=500)]
 
@@ -42,7 +44,7 @@ class ModelServer(ThreadingHTTPServer):
 
     @property
     def prompts(self):
-        return [request["messages"][0]["content"] for request in self.requests]
+        return [request["messages"][-1]["content"] for request in self.requests]
 
     def reply_to(self, request):
         self.requests.append(request)
@@ -68,22 +70,32 @@ def serving(monkeypatch):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._begin(200, "application/json")
+        self.wfile.write(json.dumps({"data": [{"id": "tiny"}, {"id": "large"}]}).encode())
+
     def do_POST(self):
+        self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
+        chat = self.path.endswith("/chat/completions")
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = self.server.reply_to(request)
         with suppress(ConnectionError):
-            if self.headers["x-api-key"] != KEY and self.headers["authorization"] != f"Bearer {KEY}":
+            has_key = self.headers["x-api-key"] == KEY or self.headers["authorization"] == f"Bearer {KEY}"
+            if not (has_key or chat):
                 self._fail(401)
             elif reply.status != 200:
                 self._fail(reply.status)
             elif reply.stall == "before":
                 self.server.closing.wait()
+            elif chat and reply.body is None:
+                self._chat(reply)
             else:
                 self._stream(reply, request["model"])
 
     def _begin(self, status, content_type):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
+        self.send_header("Location", "/elsewhere/chat/completions")  # for a status that redirects
         self.end_headers()
 
     def _fail(self, status):
@@ -114,6 +126,25 @@ class _Handler(BaseHTTPRequestHandler):
             usage = {"output_tokens": reply.output_tokens}
             self._event("message_delta", delta={"stop_reason": reply.stop}, usage=usage)
             self._event("message_stop")
+
+    def _chat(self, reply):
+        """With no input tokens in the reply, it reports no usage."""
+
+        def send(**chunk):
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+        self._begin(200, "text/event-stream")
+        send(choices=[{"delta": {"reasoning_content": reply.thinking}}])
+        for at in range(0, len(reply.text), 4):
+            send(choices=[{"delta": {"content": reply.text[at : at + 4]}}])
+        if reply.stall == "midway":
+            self.server.closing.wait()
+        elif reply.stop is not None:
+            reason = {"end_turn": "stop", "max_tokens": "length"}.get(reply.stop, reply.stop)
+            send(choices=[{"delta": {}, "finish_reason": reason}])
+            if reply.input_tokens:
+                usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
+                send(choices=[], usage=usage)
 
     def _event(self, kind, **fields):
         self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())

@@ -115,7 +115,7 @@ def _episode_lines(episode: Episode, steps: list[Step], full: bool) -> Iterator[
 
 
 def _outcome(episode: Episode) -> str:
-    result, reason, by = episode.outcome
+    (result, reason, _), by = episode.outcome, episode.outcome.by_whom
     return f"{result} ({by}: {reason})" if reason else f"{result} ({by})"
 
 

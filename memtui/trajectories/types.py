@@ -58,6 +58,11 @@ class Outcome(NamedTuple):
     reason: str = ""
     by: Judge = "judge"
 
+    @property
+    def by_whom(self) -> str:
+        """For people. The stored name `claude` stands for any model."""
+        return "model" if self.by == "claude" else self.by
+
 
 class Trajectory(NamedTuple):
     id: str

@@ -110,7 +110,9 @@ def test_the_shell_completes_commands(cli):
 def test_commands_do_not_load_the_app_or_the_sdks():
     loaded = process("-X", "importtime", "-m", "memtui", "curate", "anything").stderr
     assert "memtui.curator" in loaded
-    assert [name for name in ("textual", "anthropic", "mcp", "numpy") if f" {name}\n" in loaded] == []
+    assert [
+        name for name in ("textual", "anthropic", "openai", "mcp", "numpy") if f" {name}\n" in loaded
+    ] == []
 
 
 def test_korean_paths_and_words_work_in_an_ascii_locale(folders):

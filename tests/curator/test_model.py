@@ -268,3 +268,31 @@ def test_the_judge_stops_when_the_model_is_of_no_use(configured, server, reply, 
 
     assert len(server.requests) == requests
     assert ("success", "it answered", "claude") in outcomes(memory)
+
+
+def test_a_verdict_that_is_cut_off_is_asked_for_again_and_never_stored(configured, server):
+    memory = configured("[model]\njudge = true")
+    unknown(memory, 1)
+    before, cut = outcomes(memory), Reply("unknown: it was", stop="max_tokens")
+    server.script(cut, cut, cut, "success: it answered")
+
+    assert (memory.curator.judge_unknown(), outcomes(memory)) == (0, before)
+    assert memory.curator.judge_unknown() == 1
+    assert [request["max_tokens"] for request in server.requests] == [4_100, 12_100] * 2
+
+
+def test_a_cut_off_that_an_earlier_version_stored_is_asked_for_again(configured, server):
+    memory = configured("[model]\njudge = true")
+    unknown(memory, 2)
+    memory.trajectories.mark("u0", "unknown", "no verdict: the reply was cut off", by="claude")
+    memory.trajectories.mark("u1", "unknown", "too short", by="claude")
+    server.script("failure: it guessed")
+
+    assert memory.curator.judge_unknown() == len(server.requests) == 1
+
+
+@pytest.mark.parametrize("name", ["model", "claude"])
+def test_the_payload_names_the_curator_as_it_was_asked_for(memory, server, cli, name):
+    keep(memory, TASK, agent("It was the clock."), success=True)
+    server.script("[1#1] It was the clock.")
+    assert cli("curate", TASK, "--curator", name, "--json").json["curator"] == name

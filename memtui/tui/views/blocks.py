@@ -86,7 +86,7 @@ def outcome_words(outcome: Outcome) -> Text:
     symbol, style = _OUTCOMES[outcome.result]
     reason = f"  {localized(outcome.reason)}" if outcome.reason else ""
     return Text.assemble(
-        (f"{symbol} {tr(outcome.result)}", style), words(f"{reason} ({localized(outcome.by)})", "muted")
+        (f"{symbol} {tr(outcome.result)}", style), words(f"{reason} ({localized(outcome.by_whom)})", "muted")
     )
 
 

@@ -135,6 +135,15 @@ def test_the_daily_cap_stops_calls_but_not_the_cache_and_starts_anew_each_day(fo
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(("cap", "least", "most"), [(200_000, 4_050, 4_050), (1_000, 900, 999)])
+def test_thinking_gets_as_much_room_as_the_cap_leaves(folders, server, cap, least, most):
+    write_config(folders, f"[model]\ndaily_tokens = {cap}")
+    server.script("fine")
+    with Memory() as memory:
+        ask(memory)
+    assert least <= server.requests[0]["max_tokens"] <= most
+
+
 def test_read_only_makes_no_call(server):
     with Memory(read_only=True) as memory, pytest.raises(ModelError, match="read-only"):
         ask(memory)

@@ -10,6 +10,7 @@ import click
 
 from memtui.cli.output import warn
 from memtui.errors import MemtuiError, NotFound
+from memtui.i18n import language
 from memtui.memory import Memory
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -31,6 +32,15 @@ class Command(click.Command):
     def __init__(self, *args: Any, examples: Sequence[str] = (), **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.examples = examples
+
+    def get_help(self, ctx: click.Context) -> str:
+        if language() == "en":
+            return super().get_help(ctx)
+        from memtui.cli.translated_help import TranslatingFormatter
+
+        formatter = TranslatingFormatter(width=ctx.terminal_width, max_width=ctx.max_content_width)
+        self.format_help(ctx, formatter)
+        return formatter.getvalue().rstrip("\n")
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Examples"):

@@ -12,6 +12,7 @@ from memtui import __version__
 from memtui.cli.common import INTERRUPTED, Command, command, global_options, open_memory
 from memtui.cli.output import say, tell, warn
 from memtui.errors import BadInput, MemtuiError, explain
+from memtui.i18n import localized
 
 # The headings of --help, and the commands under each.
 SECTIONS = {
@@ -63,7 +64,8 @@ class CommandTable(Command, click.Group):
             from difflib import get_close_matches
 
             near = get_close_matches(args[0], MODULES, n=1)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            ctx.fail(localized(f"No such command {args[0]!r}.{hint}"))
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
+from memtui.i18n import localized
 from memtui.text.sanitize import one_line, plain, well_formed
 
 _NARROWEST_COLUMN = 12
@@ -20,7 +21,12 @@ def say(text: str = "") -> None:
 
 
 def tell(text: str) -> None:
-    """Print a remark on stderr."""
+    """Print a remark on stderr, in the user's language if the catalogue knows it."""
+    quote(localized(text))
+
+
+def quote(text: str) -> None:
+    """Print someone else's words on stderr, as they are."""
     _write(sys.stderr, plain(text))
 
 
@@ -31,7 +37,7 @@ def file_size(size: int) -> str:
 
 
 def warn(text: str) -> None:
-    tell(f"memtui: {text}")
+    quote(f"memtui: {localized(text)}")
 
 
 def say_json(value: object) -> None:
@@ -70,7 +76,7 @@ def progress_bar(label: str, *, of_bytes: bool = False) -> Iterator[Callable[[in
     from rich.console import Console
 
     amount = progress.DownloadColumn() if of_bytes else progress.TaskProgressColumn()
-    columns = (label, progress.BarColumn(), amount, progress.TimeRemainingColumn())
+    columns = (localized(label), progress.BarColumn(), amount, progress.TimeRemainingColumn())
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import click
 
 from memtui.cli.common import command, json_option, open_memory
-from memtui.cli.output import say, say_json, tell, warn
+from memtui.cli.output import quote, say, say_json, tell, warn
 from memtui.dream.types import TARGETS, Preview, Proposal
 from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
@@ -127,7 +127,7 @@ def approve(
     for owner, own in owners:
         plan = owner.queue.plan(own, text, target)
         if is_user_level(owner.scope, target):
-            tell(plan.diff.rstrip("\n"))
+            quote(plan.diff.rstrip("\n"))
         for warning in plan.warnings:
             warn(warning)
         if plan.overflows:

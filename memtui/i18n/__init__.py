@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from memtui.i18n.catalogue import Catalogue
 
 LANGUAGES = ("en", "ko")
-_language = "en"
 
 
 def preferred(remembered: object = None) -> str:
@@ -22,6 +21,9 @@ def preferred(remembered: object = None) -> str:
     wishes = [os.environ.get("MEMTUI_LANG"), remembered, *os.environ.get("LANGUAGE", "").split(":"), locale]
     codes = (str(wish).lower().replace("-", "_").partition(".")[0].partition("_")[0] for wish in wishes)
     return next((code for code in codes if code in LANGUAGES), "en")
+
+
+_language = preferred()
 
 
 def use(language: str) -> None:

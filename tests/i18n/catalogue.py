@@ -12,9 +12,12 @@ from functools import cache
 from pathlib import Path
 from string import Formatter
 
+import click
 import polib
 
 import memtui
+from memtui.cli.main import cli
+from memtui.cli.translated_help import TranslatingFormatter
 from memtui.i18n.catalogue import CORE, catalogue_file
 
 SOURCE = Path(memtui.__file__).parent
@@ -46,6 +49,23 @@ def marked():
                 found[f"{{n}} {noun}"] = f"{{n}} {plural}"
             else:
                 found |= {text.value: found.get(text.value, "") for text in texts}
+    return dict.fromkeys(help_sentences(), "") | found
+
+
+def help_sentences():
+    found = []
+
+    class Recorder(TranslatingFormatter):
+        def translate(self, sentence):
+            found.append(sentence)
+            return sentence
+
+    with cli.make_context("memtui", [], resilient_parsing=True) as root:
+        cli.format_help(root, Recorder())
+        for name in cli.list_commands(root):
+            commands = [cli.get_command(root, name)]
+            for command in (*commands, *getattr(commands[0], "commands", {}).values()):
+                command.format_help(click.Context(command, parent=root), Recorder())
     return found
 
 

@@ -3,7 +3,7 @@
 import random
 
 from memtui.tui.views import blocks as b
-from memtui.tui.views.diffs import changed_words
+from memtui.tui.views.diffs import changed_words, tightened
 from tests.tui.driver import drawn, driving
 
 
@@ -19,6 +19,11 @@ def test_only_the_words_that_changed_stand_out():
 def test_rewrapping_and_a_whole_new_sentence_emphasize_nothing():
     assert emphasized(["-one two", "-three", "+one", "+two three"]) == []
     assert emphasized(["-Releases wait for Monday", "+Use pnpm and never npm"]) == []
+
+
+def test_a_tight_diff_keeps_every_change_and_marks_the_gaps():
+    lines = ["--- a/x", "+++ b/x", "@@ -1,7 +1,7 @@", " 1", " 2", "-3", " 4", " 5", " 6", "+7"]
+    assert tightened(lines) == ["--- a/x", "+++ b/x", " 2", "-3", " 4", " ⋯", " 6", "+7"]
 
 
 def test_any_diff_keeps_the_text_of_its_lines():
@@ -53,7 +58,7 @@ async def test_a_key_sorts_the_notes(notes):
     (notes.project.memory_dir / "wide.md").write_text("Many words. " * 200)
     async with driving(notes, (80, 24)) as ui:
         await ui.press("1", "b")
-        header, _, first, *_ = map(drawn, ui.screen.pane.list.rows)
+        _, header, first, *_ = map(drawn, ui.screen.pane.list.rows)
         assert "↓size" in header
         assert first.split()[0] == "wide" and first.split()[-3:] == ["2.4k", "today", "-"]
 
@@ -62,4 +67,4 @@ async def test_a_small_screen_shows_a_proposals_diff_without_scrolling(workspace
     workspace.dream()
     async with driving(workspace, (80, 24)) as ui:
         await ui.press("4")
-        assert "@@ " in ui.text
+        assert "│ + - " in ui.text

@@ -22,7 +22,7 @@ from memtui.tui.panes.note_edits import NoteEdits
 from memtui.tui.panes.reviewing import ReviewingPane, unreviewed
 from memtui.tui.views import blocks as b
 from memtui.tui.views import notes as view
-from memtui.tui.widgets.rows import Row
+from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
 FIRST_ROWS = 60
@@ -66,11 +66,12 @@ class NotesPane(ReviewingPane):
     def _notes(self, memory: Memory, index: Index, notes: list[Note], title: str = "") -> list[Row]:
         project = memory.project.key
         usage = self.usage.get(project, {})
-        rows = [view.index_row(project, index)] * index.exists
-        rows += [
+        rows = [
             view.note_row(project, note, usage.get(note.id)) for note in ordered(notes, usage, self.order)
         ]
-        return [view.columns_row(title, self.order), *rows] if rows else []
+        above = [heading(title)] * bool(title and (rows or index.exists))
+        above += [view.index_row(project, index)] * index.exists
+        return [*above, view.columns_row(self.order), *rows] if rows else above
 
     def gather(self, memory: Memory) -> list[Row]:
         rows, named = [], memory.everything

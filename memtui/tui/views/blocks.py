@@ -14,7 +14,7 @@ from memtui.i18n import localized, tr
 from memtui.text.sanitize import plain
 from memtui.trajectories.types import Outcome
 from memtui.tui.drawing import cell, words
-from memtui.tui.views.diffs import diff_blocks
+from memtui.tui.views.diffs import diff_blocks, tightened
 from memtui.tui.widgets.viewer import TextBlock
 
 BLANK = TextBlock(Text())
@@ -67,8 +67,12 @@ def verbatim(text: str, style: str = "", lead: Text | None = None, at: int = 0) 
     ]
 
 
-def diff(text: str, lead: Text | None = None, at: int = 0, language: str = "") -> list[TextBlock]:
+def diff(
+    text: str, lead: Text | None = None, at: int = 0, language: str = "", *, tight: bool = False
+) -> list[TextBlock]:
+    """A `tight` one has one line of context, for a page on which room is short."""
     lines = plain(text).rstrip("\n").split("\n") if text else []
+    lines = tightened(lines) if tight else lines
     blocks = diff_blocks(lines, lead or Text(), partial(highlighted, language=language))
     return [block._replace(at=at) for block in blocks]
 

@@ -51,6 +51,22 @@ def diff_blocks(lines: Sequence[str], lead: Text, context: Callable[[str], Text]
                 yield TextBlock(partial(context, line.removeprefix(" ")), lead=blank, bar=True)
 
 
+def tightened(lines: Sequence[str]) -> list[str]:
+    """Leave out context that is not next to a change. `⋯` stands for it, and for a hunk's line numbers."""
+    kept: list[str] = []
+    skipped = False
+    for at, line in enumerate(lines):
+        near = any(other[:1] in _STYLES for other in lines[max(at - 1, 0) : at + 2])
+        if line.startswith("@@") or not near:
+            skipped = True
+            continue
+        if skipped and kept and kept[-1][:4] != "+++ " and line[:4] != "--- ":
+            kept.append(" ⋯")
+        kept.append(line)
+        skipped = False
+    return kept
+
+
 def _file(old: str, new: str) -> Text:
     before, after = old.removeprefix("a/"), new.removeprefix("b/")
     if old == _NO_FILE:

@@ -61,7 +61,7 @@ def preview_page(preview: Preview) -> b.DetailPage:
         *_verdict(proposal, preview.text),
         *(b.warning(localized(warning)) for warning in preview.warnings),
         b.BLANK,
-        *b.diff(preview.diff),
+        *b.diff(preview.diff, tight=True),
         *_evidence(proposal, preview.evidence),
         *b.section(tr("Details")),
         b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
@@ -194,7 +194,10 @@ def entry_page(entry: DiaryEntry, newest_first: Sequence[DiaryEntry], text: str)
     if entry.rejected:
         blocks.append(
             b.field(
-                tr("Held"), b.dotted(f"{count:,} {localized(why)}" for why, count in entry.rejected.items())
+                tr("Held"),
+                b.dotted(
+                    tr("{n:,} {why}", n=count, why=localized(why)) for why, count in entry.rejected.items()
+                ),
             )
         )
     if entry.auto_approved:

@@ -25,7 +25,7 @@ from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock
 
 _NEARLY_FULL = 0.85
-_COLUMNS = (6, 7, 7)
+_COLUMNS = (6, 8, 8)
 _AROUND = 1  # lines on each side of a finding
 
 
@@ -59,14 +59,14 @@ def _note(usage: Usage | None, note: Note) -> tuple[Text, Text]:
     return name, _columns([_size(note), _age(note.modified), used], ["muted"] * 3)
 
 
-def columns_row(title: str, order: str) -> Row:
+def columns_row(order: str) -> Row:
     """The headings over the notes. An arrow marks the one that they are sorted by."""
     labels = {"size": tr("size"), "age": tr("age"), "use": tr("used")}
     right = _columns(
         ["↓" * (name == order) + label for name, label in labels.items()],
         ["key" if name == order else "muted" for name in labels],
     )
-    return Row(None, None, lambda _: (cell(title, "heading"), right))
+    return Row(None, None, lambda _: (Text(), right))
 
 
 def _columns(texts: Sequence[str], styles: Sequence[str]) -> Text:
@@ -188,7 +188,7 @@ def revision_page(project: str, revision: Revision) -> b.DetailPage:
             b.dotted([localized(revision.label), tr("outside memtui"), local_minute(revision.time)]),
         ),
         b.BLANK,
-        *b.diff(revision.diff),
+        *b.diff(revision.diff, tight=True),
     ]
     return b.DetailPage(tr("Changed since your last review"), blocks, revision.file, revision.diff)
 

@@ -18,11 +18,11 @@ from memtui.store.trajectories import TrajectoryRow
 from memtui.text.sanitize import counted, one_line, well_formed
 from memtui.text.secrets import redact
 from memtui.trajectories.rows import LazySteps, commands_from, episode_from, steps_from, trajectory_from
-from memtui.trajectories.sessions import Session, grouped
 from memtui.trajectories.types import Episode, Judge, Result, Step, Trajectory
 
 if TYPE_CHECKING:
     from memtui.trajectories.readers import LogHeader
+    from memtui.trajectories.sessions import Session
 
 _STEP_ID = re.compile(r"(.+):(\d{1,15})\.(\d{1,15})", re.ASCII | re.DOTALL)
 _REASON_CAP = 400
@@ -63,8 +63,7 @@ class Library:
         """The last one worked in comes first. With a limit, programs' own sessions are left out."""
         if limit is not None:
             return self._grouped(trajectories.last_worked_in(self._db, self._scope.keys, limit))
-        keys = self._scope.keys
-        return grouped(trajectories.listed(self._db, keys), episodes.newest(self._db, keys, None))
+        return self._grouped(trajectories.listed(self._db, self._scope.keys))
 
     def count_sessions(self, after: float) -> int:
         """How many went on after a time, without programs' own."""
@@ -81,6 +80,8 @@ class Library:
         raise NotFound(f"{row.id} holds no steps")
 
     def _grouped(self, logs: Sequence[TrajectoryRow]) -> builtins.list[Session]:
+        from memtui.trajectories.sessions import grouped  # the hook lists no sessions
+
         return grouped(logs, episodes.of_trajectories(self._db, [log.key for log in logs]))
 
     def results_since(self, since: float) -> builtins.list[tuple[float, Result]]:

@@ -38,7 +38,7 @@ async def test_every_section_is_in_sight_and_each_row_is_one_key_from_its_thing(
             assert words in drawn(ui.screen.pane.list.current)
             await ui.press("escape")
             assert words in drawn(ui.screen.pane.list.current)
-        await ui.choose("✗ Error: connect")
+        await ui.choose("↻ Error: connect")
         await ui.press("enter")
         assert "ECONNREFUSED" in ui.screen.pane.step.output
         assert not ui.errors

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar, NamedTuple
 
 from textual.binding import BindingType
@@ -91,7 +91,7 @@ class TrajectoriesPane(ResumingPane):
 
     def __init__(self, context: AppContext) -> None:
         super().__init__(context)
-        self.sessions: list[Session] = []
+        self.searchable: Callable[[], list[Row]] = list  # built at the first filter, and then kept
         self.filters: dict[str, str] = {}
         self.unfolded: dict[str, set[int]] = {}
         self.bookmarks: dict[str, int] = {}  # for each episode, a step in the chapter that is open
@@ -118,13 +118,13 @@ class TrajectoriesPane(ResumingPane):
         return self._rows(memory.trajectories.sessions())
 
     def _rows(self, sessions: list[Session]) -> list[Row]:
-        self.sessions = sessions
+        self.searchable = cache(lambda: list(searchable(sessions)))
         return session_rows(sessions, lambda: self.list.size.width)
 
     def narrowed(self, rows: Sequence[Row]) -> Sequence[Row]:
         if not self.filters and not self.filter.value:
             return rows
-        episodes = list(searchable(self.sessions))
+        episodes = self.searchable()
         for group, choice in list(self.filters.items()):
             episodes = [row for row in episodes if FILTERS[group][choice](row.item)]
         return under_their_sessions(rows, {row.key for row in super().narrowed(episodes)})

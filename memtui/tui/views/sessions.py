@@ -37,7 +37,7 @@ _BRANCH_FROM = 70  # columns
 _ROW_MARGINS = 5
 _WIDEST_SECONDS, _WIDEST_DAY = 9_000, date(2000, 12, 28)
 _REPLY_LINES = 14
-_MOST_FILES = 6
+_MOST_FILES = 4
 
 
 def place_of(session: Session) -> Place:
@@ -99,7 +99,8 @@ def session_line(session: Session, width: int, unfinished: str = "") -> tuple[Te
     title = cell(session.title or tr("(no request)"))
     aside = cell(tr("unfinished"), "warn") if unfinished else Text()
     if not unfinished and width >= _BRANCH_FROM:
-        aside = cell(session.branch, "code")
+        is_long = cell_len(session.branch) > width // 5  # its end then says more than `feature/`
+        aside = cell(session.branch.rpartition("/")[2] if is_long else session.branch, "code")
         aside.truncate(width // 5, overflow="ellipsis")
     took = duration(session.seconds) if session.seconds else ""
     took = _right(took, duration(_WIDEST_SECONDS))
@@ -146,7 +147,8 @@ def session_page(session: Session, project: str, left: LeftOff | None) -> b.Deta
     ]
     if left and left.files:
         more = len(left.files) - _MOST_FILES
-        blocks.append(b.field(tr("Edited"), ", ".join(left.files[:_MOST_FILES]) + f" +{more}" * (more > 0)))
+        names = ", ".join(file.rpartition("/")[2] for file in left.files[:_MOST_FILES])
+        blocks.append(b.field(tr("Edited"), names + f" +{more}" * (more > 0)))
     if left:
         blocks += _ending(left)
     blocks += b.section(tr("Episodes"), str(len(session.asked)))

@@ -104,7 +104,7 @@ def _note(note: ChangedNote) -> tuple[Text, Text]:
 
 
 def _error(known: KnownFix) -> tuple[Text, Text]:
-    left = Text.assemble(("✗ ", "bad"), cell(known.fix.error))
+    left = Text.assemble(("↻ ", "bad"), cell(known.fix.error))
     return left, Text.assemble(" ", cell(trn(known.sessions, "session"), "muted"))
 
 

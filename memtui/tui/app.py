@@ -9,7 +9,8 @@ from typing import ClassVar, Literal
 from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.widgets import Input, TextArea
+from textual.widget import Widget
+from textual.widgets import Input
 
 from memtui import i18n
 from memtui.memory import Memory
@@ -17,7 +18,7 @@ from memtui.text.sanitize import plain
 from memtui.tui.context import PaneName
 from memtui.tui.drawing import DARK, LIGHT
 from memtui.tui.jobs import Jobs, wait_at_most
-from memtui.tui.keys import latin_keys
+from memtui.tui.keys import is_text_box, latin_keys
 from memtui.tui.main_screen import MainScreen
 from memtui.tui.widgets.dialogs import Dialog
 from memtui.tui.widgets.lines_input import LINE_BREAK, LinesInput
@@ -64,7 +65,7 @@ class MemtuiApp(App[Literal["demo"]]):
             await super().on_event(event)
             return
         await self._let_dialog_open()
-        box = self.focused if isinstance(self.focused, Input | TextArea) else None
+        box = self.focused if is_text_box(self.focused) else None
         if isinstance(event, events.Paste):
             if box:
                 text = plain(event.text)
@@ -81,7 +82,7 @@ class MemtuiApp(App[Literal["demo"]]):
         else:
             await self._press(event, box)
 
-    async def _press(self, event: events.Key, box: Input | TextArea | None) -> None:
+    async def _press(self, event: events.Key, box: Widget | None) -> None:
         if box:
             typed = asyncio.Event()
             box.call_later(typed.set)

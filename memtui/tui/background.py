@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -37,6 +38,9 @@ class Background:
         self._reported_at = 0.0
 
     def start(self) -> None:
+        if not gc.isenabled():  # the entry point held it off for the first screen
+            gc.freeze()
+            gc.enable()
         self.watch()
         if self.enabled and not self.context.memory.read_only:
             self.sync()

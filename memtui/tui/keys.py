@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 
 from textual.binding import Binding
+from textual.widget import Widget
 
 _TWO_SET = dict(
     zip(
@@ -27,6 +28,11 @@ def latin_keys(character: str) -> str:
         return ""
     letters = unicodedata.normalize("NFD", character)
     return "".join(_BY_NAME.get(unicodedata.name(letter).rpartition(" ")[2], "") for letter in letters)
+
+
+def is_text_box(widget: Widget | None) -> bool:
+    """Whether it is an `Input` or a `TextArea`, which is too slow to import for the first screen."""
+    return hasattr(widget, "selected_text")
 
 
 def key(keys: str, action: str, label: str, explanation: str, *, show: bool = False) -> Binding:

@@ -18,7 +18,6 @@ from memtui.tui.jobs import CHANGES
 from memtui.tui.keys import key_name
 from memtui.tui.panes.pane import Pane
 from memtui.tui.views import blocks as b
-from memtui.tui.views.notes import plan_blocks
 from memtui.tui.widgets.dialogs import Pick, View, confirm, options
 from memtui.tui.widgets.rows import MOVES, Row
 from memtui.tui.widgets.viewer import TextBlock
@@ -124,6 +123,7 @@ async def show_connect(context: AppContext) -> None:
     """Connect a client, after showing the diff of its settings."""
     from memtui.agents import install  # kept out of the first screen
     from memtui.agents.clients import NAMES
+    from memtui.tui.views.notes import plan_blocks
 
     memory = context.memory
     choices = options(

@@ -5,15 +5,13 @@ import asyncio
 import compileall
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 from memtui import Memory
 from memtui.demo import open_demo
 from memtui.tui.context import Place
-from tests.benchmarks import notes
+from tests.benchmarks import first_screen, notes
 from tests.benchmarks.generate import synced_world
 from tests.benchmarks.harness import report, world
 from tests.logs import ClaudeLog
@@ -22,38 +20,6 @@ from tests.tui.driver import driving
 
 RUNS = 15
 MOVES = 10
-
-# Each prints a line once its first usable frame is out: for memtui, one with the list and a page in it.
-EMPTY_APP = """
-import os
-from textual.app import App
-class Empty(App):
-    def post_display_hook(self):
-        os.write(1, b"\\n"), os._exit(0)
-Empty().run(headless=True, size=(160, 48))
-"""
-MEMTUI_APP = """
-import gc, os
-gc.set_threshold(50_000)  # as the entry point does
-import memtui.cli.main
-from memtui import Memory
-from memtui.tui.app import MemtuiApp
-from memtui.tui.widgets.viewer import TextViewer
-def render_line(self, y, draw=TextViewer.render_line):
-    if self.blocks:
-        self.app.post_display_hook = lambda: (os.write(1, b"\\n"), os._exit(0))
-    return draw(self, y)
-TextViewer.render_line = render_line
-MemtuiApp(Memory()).run(headless=True, size=(160, 48))
-"""
-
-
-def first_screen(program):
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
-        if not process.stdout.readline():
-            sys.exit("The app ended before it drew a screen.")
-        return time.perf_counter() - start
 
 
 async def cost(ui, act):
@@ -104,11 +70,7 @@ def large_memory(count):
         notes.generate(folder, count)
         try:
             memory.sync()
-            size = f"{memory.trajectories.count():,} sessions, {count:,} notes"
-            pairs = [(first_screen(MEMTUI_APP), first_screen(EMPTY_APP)) for _ in range(RUNS)]
-            ours, empty = map(statistics.median, zip(*pairs, strict=True))
-            detail = f"{ours:.2f} s, {empty:.2f} s; {size}"
-            report("first usable screen / an empty Textual app", ours / empty, at_most=2, detail=detail)
+            first_screen.measure(RUNS)
             large = asyncio.run(cursor_moves(memory))
         finally:
             shutil.rmtree(folder)

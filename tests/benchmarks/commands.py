@@ -2,11 +2,10 @@
 
 import argparse
 import shutil
-import statistics
 from contextlib import contextmanager
 
 from tests.benchmarks import histories
-from tests.benchmarks.harness import process, report
+from tests.benchmarks.harness import against
 
 # What the installed `memtui` script runs.
 MEMTUI = ("-c", "from memtui.__main__ import main; main()")
@@ -35,14 +34,7 @@ def notes_about(memory, queries):
 
 
 def against_bare_python(measure, commands, runs, at_most=None):
-    process(*commands[0])
-    pairs = [(process(*command), process("-c", "pass")) for command in commands * runs]
-    for clock in ("cpu", "wall"):
-        ours, bare = (
-            statistics.median(getattr(run, clock) for run in side) for side in zip(*pairs, strict=True)
-        )
-        detail = f"{ours * 1000:.0f} ms against {bare * 1000:.1f} ms"
-        report(f"{measure} / python -c pass, {clock} time", ours / bare, at_most=at_most, detail=detail)
+    against(f"{measure} / python -c pass", commands * runs, ("-c", "pass"), at_most)
 
 
 def main():

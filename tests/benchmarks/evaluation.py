@@ -17,7 +17,7 @@ from tests.support import ROOT
 SYNC = "import sys; from tests.benchmarks.histories import opened\nwith opened(sys.argv[1]): pass"
 
 
-def against(commit, history, runs):
+def compare(commit, history, runs):
     """The earlier commit imports the history, and this one reads a copy of that store."""
     with tempfile.TemporaryDirectory(prefix="memtui-benchmark-") as temporary:
         base = Path(temporary).resolve()
@@ -51,7 +51,7 @@ def main():
     parser.add_argument("--runs", type=int, default=2)
     options = parser.parse_args()
     for commit in options.commits:
-        against(commit, options.history, options.runs)
+        compare(commit, options.history, options.runs)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,18 @@ def process(*arguments, **variables):
     return Process(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall, out)
 
 
+def against(measure, commands, baseline, at_most=None):
+    """Report the median time of these processes as a multiple of the baseline's. They take turns."""
+    process(*commands[0]), process(*baseline)
+    pairs = [(process(*command), process(*baseline)) for command in commands]
+    for clock in ("cpu", "wall"):
+        ours, base = (
+            statistics.median(getattr(run, clock) for run in side) for side in zip(*pairs, strict=True)
+        )
+        detail = f"{ours * 1000:.0f} ms against {base * 1000:.0f} ms"
+        report(f"{measure}, {clock} time", ours / base, at_most=at_most, detail=detail)
+
+
 def report(measure, value, *, at_most=None, at_least=None, detail=""):
     """Print one figure, and whether it met its target."""
     verdict = ""

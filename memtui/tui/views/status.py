@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
@@ -11,13 +11,13 @@ from memtui.dream import schedule
 from memtui.errors import MemtuiError, Problem
 from memtui.i18n import tr, trn
 from memtui.memory import Memory
-from memtui.notes.types import Budget
-from memtui.queue.checkouts import count_waiting
 from memtui.tui.context import PANE_TITLES, PANES, PaneName
 from memtui.tui.drawing import cell
 from memtui.tui.views.blocks import dotted
-from memtui.tui.views.notes import budget_gauge
 from memtui.tui.widgets.bars import BarItem, key_item
+
+if TYPE_CHECKING:
+    from memtui.notes.types import Budget
 
 Ends = tuple[list[BarItem], list[BarItem]]
 
@@ -33,7 +33,9 @@ class Status(NamedTuple):
 
 
 def gather(memory: Memory, *, demo: bool) -> Status:
-    from memtui.agents.install import is_connected  # kept out of the first screen
+    # These are kept out of the first screen.
+    from memtui.agents.install import is_connected
+    from memtui.queue.checkouts import count_waiting
 
     each = memory.each()
     index = memory.notes.index()
@@ -90,6 +92,8 @@ def bar(memory: Memory, status: Status | None, doing: str, sync_problems: int) -
         BarItem(cell(waiting, "warn" if status.waiting or status.unreviewed else "muted"), "pane('queue')")
     )
     if status.budget:
+        from memtui.tui.views.notes import budget_gauge  # kept out of the first screen
+
         left.append(
             BarItem(
                 Text.assemble((tr("index"), "muted"), " ", budget_gauge(status.budget, 5)), "pane('notes')"

@@ -10,11 +10,10 @@ from textual import events
 from textual.binding import ActiveBinding, Binding
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import Input, TextArea
 
 from memtui.i18n import tr
 from memtui.tui.drawing import spread, strip_of, theme_console
-from memtui.tui.keys import key_name
+from memtui.tui.keys import is_text_box, key_name
 
 
 class BarItem(NamedTuple):
@@ -79,7 +78,7 @@ class KeyBar(Bar):
 
     def _list_keys(self) -> None:
         parts: dict[str, BarItem] = {}
-        typing = isinstance(self.screen.focused, Input | TextArea)
+        typing = is_text_box(self.screen.focused)
         actives = self.screen.active_bindings.values()
         for active in sorted(actives, key=self._rank):
             binding = active.binding

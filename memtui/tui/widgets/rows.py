@@ -148,7 +148,7 @@ class RowList(ScrollView, can_focus=True, inherit_bindings=False):
         self.scroll_to_region(wanted, animate=False, immediate=True, force=True, x_axis=False)
 
     def render_line(self, y: int) -> Strip:
-        console, base = theme_console(self.app), self.rich_style
+        console, base = theme_console(self.app), self.visual_style.rich_style
         width = self.scrollable_content_region.width
         index = y + self.scroll_offset.y
         if not self.rows:

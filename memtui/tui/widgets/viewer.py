@@ -211,7 +211,7 @@ class TextViewer(Widget, can_focus=True):
         return [Text.assemble(hang if at else lead, line) for at, line in enumerate(wrapped)] or [lead]
 
     def render_line(self, y: int) -> Strip:
-        console, base, width = theme_console(self.app), self.rich_style, self.size.width
+        console, base, width = theme_console(self.app), self.visual_style.rich_style, self.size.width
         visible = self._visible()
         if y >= len(visible):
             return Strip.blank(width, base)

@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+import os
 import re
 import sys
 from pathlib import Path
@@ -22,6 +23,7 @@ SHOTS = {
     "queue": ["escape", "4"],
     "diary": ["5"],
 }
+KOREAN_SHOTS = {"ko-today": [], "ko-queue": ["4", "slash", *"화면 문구", "enter", "escape"]}
 
 
 def self_contained(svg):
@@ -40,10 +42,11 @@ async def wait_until_idle(app, pilot):
         await pilot.pause(0.02)
 
 
-async def shoot(memory, folder):
+async def shoot(memory, folder, language, shots):
+    os.environ["MEMTUI_LANG"] = language
     app = MemtuiApp(memory, demo_tasks=TASKS, background=False)
     async with app.run_test(size=SIZE) as pilot:
-        for name, keys in SHOTS.items():
+        for name, keys in shots.items():
             for key in keys:
                 await wait_until_idle(app, pilot)
                 await pilot.press(key)
@@ -53,5 +56,7 @@ async def shoot(memory, folder):
 
 
 if __name__ == "__main__":
-    with open_demo() as demo:
-        asyncio.run(shoot(demo, Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent))
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
+    for language, shots in (("en", SHOTS), ("ko", KOREAN_SHOTS)):
+        with open_demo() as demo:  # a fresh one, since Today shows only what is new since the last visit
+            asyncio.run(shoot(demo, folder, language, shots))

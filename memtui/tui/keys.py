@@ -46,6 +46,7 @@ def key(keys: str, action: str, label: str, explanation: str, *, show: bool = Fa
 
 _NAMES = {
     "question_mark": "?",
+    "exclamation_mark": "!",
     "slash": "/",
     "colon": ":",
     "full_stop": ".",

@@ -59,7 +59,7 @@ def test_a_particle_fits_the_word_before_it(word, rest, wanted):
 @pytest.mark.parametrize(
     ("english", "korean"),
     [
-        ("1 of 3 days, 2 of 3 recalls", "1/3일, 반복 2/3회"),
+        ("1 of 3 days, 2 of 3 recalls", "3일 중 1일, 반복 2/3회"),
         ("Prune 2 notes", "노트 2개 삭제"),
         ("Edit note", "note 편집"),
         ("Create {a}.md", "{a}.md 생성"),
@@ -136,5 +136,5 @@ async def test_a_key_switches_live_keeps_the_row_and_is_remembered():
             assert "모든 프로젝트" in ui.text and not ui.errors
         async with driving(demo) as ui:
             assert "대기열" in ui.lines[0]
-            await ui.press("L")
+            await ui.press("f2")
             assert "Queue" in ui.lines[0]

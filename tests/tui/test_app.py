@@ -39,7 +39,7 @@ async def test_the_first_run_syncs_and_says_once_what_is_copied(memory, folders)
     async with driving(memory, size=(200, 40), background=True) as ui:
         await ui.until("synced")
         assert "private copy" in ui.text
-        await ui.press("N")
+        await ui.press("!")
         assert "exclude" in ui.text
         await ui.press("escape", "2", ".")
         assert "Tidy the changelog" in ui.text

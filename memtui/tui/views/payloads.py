@@ -102,11 +102,7 @@ def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailP
     if payload.sources:
         size = " " + tr("{used} of {budget}", used=payload.tokens, budget=payload.budget)
         size += tr(", picked from {raw:,} in the sources", raw=raw) * (raw > 0)
-        sure = " " + (
-            tr("confident: the sources fit this task")
-            if payload.confident
-            else tr("weak: the sources may be about something else")
-        )
+        sure = " " + (tr("confident enough for the hook to hand over") if payload.confident else tr("weak"))
         style = "good" if payload.confident else "warn"
         blocks.append(b.field(tr("Tokens"), Text.assemble(b.gauge(payload.tokens / payload.budget), size)))
         if moment == "task":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from memtui.dream import extract, grounding
@@ -18,7 +19,7 @@ Write one or two short sentences that stand alone, in the language of the quotes
 exactly, and add nothing that the quotes do not say. Answer with the rule and nothing else."""
 
 _QUOTES = 12
-_REPLY_TOKENS = 200
+_REPLY_TOKENS = 100
 
 
 class Rewording(NamedTuple):
@@ -37,14 +38,15 @@ class Reworder:
         """Exactly what `reword` would send. This sends nothing."""
         return as_sent(SYSTEM, self._prompt(proposal))
 
-    def reword(self, proposal: Proposal) -> Rewording:
-        """Raises a ModelError if the model gives no wording."""
+    def reword(self, proposal: Proposal, on_text: Callable[[str], None] | None = None) -> Rewording:
+        """Raises a ModelError if the model gives no wording. `on_text` gets each new piece of its reply."""
         answer = self._model.ask(
             "reword",
             SYSTEM,
             self._prompt(proposal),
             max_tokens=_REPLY_TOKENS,
             trajectories={lesson.trajectory for lesson in proposal.evidence},
+            on_text=on_text,
             accept=lambda text: bool(grounding.as_wording(text)),
         )
         text = grounding.as_wording(answer.text)
@@ -55,4 +57,4 @@ class Reworder:
             raise BadInput(f"proposal {proposal.id} is a prune, which has no wording")
         quotes = grounding.quotes(proposal, _QUOTES, extract.LONGEST_LESSON)
         lines = [f"Draft: {one_line(proposal.text)}", "Quotes:", *(f"> {quote}" for quote in quotes)]
-        return clip_tokens("\n".join(lines), self._input_tokens)
+        return clip_tokens("\n".join(lines), self._input_tokens) + "\nThe rule, in one or two sentences:"

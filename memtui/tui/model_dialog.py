@@ -37,7 +37,7 @@ _USES = {
     "dream": later("Merge, drop and word themes in a dream"),
 }
 _SENT = (
-    (later("Payload"), later("the task, and steps of the matching sessions and notes")),
+    (later("Payload"), later("the task, matching steps and notes, and payloads you rated")),
     (later("Verdict"), later("steps of an episode whose outcome is unknown")),
     (later("Dream"), later("a shortlist of themes, with a few quotes each")),
     (later("Wording"), later("one proposal and its evidence")),
@@ -93,7 +93,7 @@ class ModelDialog(Dialog[Settings]):
         self.viewer.show([*self.result, *self._sent()])
 
     def _sent(self) -> list[TextBlock]:
-        title = tr("Sent to {where}, with secrets redacted", where=str(destination(self.model)))
+        title = tr("What would go to {where}, with secrets redacted", where=str(destination(self.model)))
         cap = trn(self.model.daily_tokens, "token")
         return [
             b.paragraph(title, "heading"),

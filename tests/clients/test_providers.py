@@ -117,7 +117,7 @@ def test_it_gets_the_question_and_nothing_of_the_users(client):
     traces = furnish(client)
     question = f"{QUESTION} See @{client.box.home}/diary.txt and $brew /brew"
 
-    said, tokens, left, (request,) = ask(client, question)
+    said, tokens, left, (request,) = ask(client, question, "CLAUDECODE=1")  # as under a client's MCP
 
     assert (said, tokens, left) == (ANSWER, 60, [])
     assert question in request.text.replace("\u200b", "") and "Answer tersely." in request.text
@@ -144,6 +144,19 @@ def test_a_time_out_leaves_no_process(client):
     said, tokens, left, requests = ask(client, delay=60)
     assert "timed out after 12 s" in said and tokens > 0
     assert (len(requests), left) == (1, [])
+
+
+@pytest.mark.parametrize("signal", ["INT", "KILL"])
+def test_stopping_memtui_leaves_no_process(client, signal):
+    path = f"PATH={client.box.folder / 'bin'}:{client.box.environment['PATH']}"
+    script = f"""
+        asking() {{ ps -eo stat=,args= | grep -v '^Z' | grep -c '[-]-print \\|[-]-ephemeral '; }}
+        timeout -s {signal} 12 python -c "$0" "$1" & sleep 10; asking; wait; sleep 4; asking; true
+    """
+    part = Part(QUESTION, [], ANSWER, needs_tools=False, delay=60)
+    ran = client.box.run("env", path, "sh", "-c", script, ASK, QUESTION, cwd=client.project, parts=[part])
+    before, after = map(int, ran.out.split())
+    assert (before > 2, after, len(ran.requests)) == (True, 0, 1)
 
 
 def token(**claims):

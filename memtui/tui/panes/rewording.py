@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from functools import partial
 from typing import ClassVar
 
@@ -15,6 +16,7 @@ from memtui.llm.destination import described
 from memtui.memory import Memory
 from memtui.tui.consent import may_send
 from memtui.tui.context import AppContext
+from memtui.tui.jobs import Stopped
 from memtui.tui.keys import key
 from memtui.tui.views import blocks as b
 from memtui.tui.widgets.dialogs import Dialog, titled
@@ -56,11 +58,21 @@ class WordingDialog(Dialog[str]):
 
     async def _ask(self, memory: Memory) -> None:
         blocks: list[TextBlock]
+        jobs, loop, pieces = self.context.jobs, asyncio.get_running_loop(), []
+
+        def on_text(piece: str) -> None:
+            if jobs.stopping.is_set() or not self.is_attached:
+                raise Stopped
+            pieces.append(piece)
+            loop.call_soon_threadsafe(self.right.show, [b.paragraph("".join(pieces), "muted")])
+
         try:
-            worded = await self.context.jobs.run("reword", lambda: memory.reworder.reword(self.proposal))
+            worded = await jobs.run("reword", lambda: memory.reworder.reword(self.proposal, on_text))
             blocks = [b.paragraph(worded.text, "bold")]
             blocks += [b.BLANK, b.warning(localized(worded.doubt))] if worded.doubt else []
             self.wording = worded.text
+        except Stopped:
+            return
         except MemtuiError as error:
             blocks = [b.paragraph(f"✗ {localized(explain(error))}", "bad")]
         if self.is_attached:

@@ -11,9 +11,10 @@ from rich.cells import cell_len
 from memtui import Memory, i18n
 from memtui.agents import tools
 from memtui.demo import TASKS, open_demo
+from memtui.i18n.catalogue import Catalogue
 from memtui.i18n.particles import attach
 from memtui.tui.context import PANES
-from tests.tui.driver import driving
+from tests.tui.driver import drawn, driving
 
 HANGUL = re.compile("[가-힣]")
 
@@ -118,6 +119,27 @@ def test_json_payloads_tools_and_stored_text_do_not_change(cli, folders):
     i18n.use("en")
     assert korean == everything()
     assert all(korean) and not HANGUL.search("".join(korean) + (workspace / "MEMORY.md").read_text())
+
+
+async def test_all_that_the_demos_lower_layers_say_is_recognized(monkeypatch):
+    unknown, recognize = set(), Catalogue.recognize
+
+    def noting(catalogue, text):
+        translated = recognize(catalogue, text)
+        unknown.update([text] * (translated == text and bool(re.search("[a-z] [a-z]", text))))
+        return translated
+
+    monkeypatch.setattr(Catalogue, "recognize", noting)
+    monkeypatch.setenv("MEMTUI_LANG", "ko")
+    with open_demo() as demo:
+        async with driving(demo, demo_tasks=TASKS) as ui:
+            for key in "01245":
+                await ui.press(key)
+                pane = ui.screen.pane
+                for row in pane.list.rows:
+                    drawn(row)
+                    pane._page(demo, row if row.key else None)
+    assert unknown == set()
 
 
 async def test_a_key_switches_live_keeps_the_row_and_is_remembered():

@@ -1,6 +1,9 @@
 """Diffs, and the lines that lint findings show."""
 
 import random
+import re
+
+import pytest
 
 from memtui.tui.views import blocks as b
 from memtui.tui.views.diffs import changed_words, tightened
@@ -61,6 +64,18 @@ async def test_a_key_sorts_the_notes(notes):
         _, header, first, *_ = map(drawn, ui.screen.pane.list.rows)
         assert "↓size" in header
         assert first.split()[0] == "wide" and first.split()[-3:] == ["2.4k", "today", "-"]
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+async def test_the_columns_are_whole_in_the_narrowest_list(notes, monkeypatch, language):
+    monkeypatch.setenv("MEMTUI_LANG", language)
+    for number in range(40):
+        (notes.project.memory_dir / f"a_note_with_a_rather_long_name_{number}.md").write_text(
+            f"Fact {number}"
+        )
+    async with driving(notes, (100, 24)) as ui:
+        await ui.press("1")
+        assert all(re.search(r"0\.1k +\S+ +- ", line) for line in ui.lines[5:15])
 
 
 async def test_a_small_screen_shows_a_proposals_diff_without_scrolling(workspace):

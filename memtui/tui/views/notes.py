@@ -25,7 +25,7 @@ from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock
 
 _NEARLY_FULL = 0.85
-_COLUMNS = (6, 8, 8)
+_COLUMN = 6  # cells, or as many as an age takes in this language
 _AROUND = 1  # lines on each side of a finding
 
 
@@ -70,7 +70,8 @@ def columns_row(order: str) -> Row:
 
 
 def _columns(texts: Sequence[str], styles: Sequence[str]) -> Text:
-    cells = zip(texts, styles, _COLUMNS, strict=True)
+    age = max(cell_len(tr("{n}mo", n=23)) + 1, _COLUMN)
+    cells = zip(texts, styles, (_COLUMN, age, age), strict=True)
     return Text.assemble(
         *((" " * max(width - cell_len(text), 1) + text, style) for text, style, width in cells)
     )

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from memtui.curator.brief.last_session import Unfinished, last_session
 from memtui.curator.layout import code, day_of, inline, spoken
 from memtui.language.reactions import is_fragment
+from memtui.text.sanitize import headline
 from memtui.text.secrets import redact
 from memtui.trajectories.library import Library
 from memtui.trajectories.paths import is_outside
 from memtui.trajectories.sessions import Session
-from memtui.trajectories.titles import headline
 from memtui.trajectories.types import ANSWER, PAYLOAD_MARK
 
 _MOST_FILES = 6

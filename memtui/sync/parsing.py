@@ -338,7 +338,7 @@ def _packed(raw_episodes: Iterable[RawEpisode], log: ArchivedLog) -> tuple[list[
 def _totals(log: ArchivedLog, last_time: float | None, stored: Sequence[StoredEpisode]) -> Totals:
     asked = [episode for episode in stored if not episode.automated] or stored
     return Totals(
-        safe_name(log.name) or session_title([episode.title for episode in asked]),
+        safe_name(log.name) or session_title(asked),
         log.time,
         last_time,
         sum(episode.prompts for episode in stored),

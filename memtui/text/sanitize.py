@@ -44,6 +44,18 @@ def one_line(text: str, limit: int | None = None) -> str:
     return clip(line, limit)
 
 
+def headline(request: str) -> str:
+    """A request on one line. One that comes with a document, such as a plan, takes that document's title."""
+    start = request[:1000]
+    titles = (line[2:] for line in start.split("\n", 4)[:4] if line.startswith("# "))
+    return one_line(without_links(next(titles, start)), 120)
+
+
+def without_links(text: str) -> str:
+    """Each Markdown link becomes its label."""
+    return re.sub(r"\[([^\[\]\n]{1,200})\]\([^()\s]{1,500}\)", r"\1", text) if "](" in text else text
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """`1 note`, `2 notes`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

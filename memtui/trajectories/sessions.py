@@ -9,7 +9,7 @@ from memtui.store.episodes import EpisodeRow
 from memtui.store.trajectories import TrajectoryRow
 from memtui.text.terms import fold
 from memtui.trajectories.rows import episode_from
-from memtui.trajectories.types import Agent, Episode, Outcome
+from memtui.trajectories.types import ANSWERED, Agent, Episode, Outcome
 
 
 class Session(NamedTuple):
@@ -68,12 +68,13 @@ def _session(log: TrajectoryRow, rows: list[EpisodeRow]) -> Session:
     episodes = tuple(map(episode_from, rows))
     own = [episode for episode in episodes if episode.trajectory == log.id] or list(episodes)
     known = (episode.outcome for episode in reversed(own) if episode.outcome.result != "unknown")
+    is_fragment = not log.title or own[0].title.startswith(log.title + ANSWERED)
     return Session(
         id=log.id,
         project=log.project,
         agent=log.agent,
         session=log.session,
-        title=log.title or own[0].title,
+        title=own[0].title if is_fragment else log.title,
         branch=log.branch,
         time=log.time,
         last_time=log.last_time or log.time,

@@ -24,6 +24,8 @@ PLAN = "plan"  # an instruction: the agent's plan, which the client sent back as
 SCRIPTED = "scripted"  # an instruction: the task with which a script started the client
 TRIGGER = "trigger"  # a notice: a program's prompt, which opens an automated episode
 
+ANSWERED = " → "  # in an episode's title, between a fragment and the start of its reply
+
 # Every payload opens with this, which is how readers keep memtui's own words out of episodes and lessons.
 PAYLOAD_MARK = "[memtui]"
 

@@ -38,6 +38,12 @@ def test_a_fragment_is_no_title(memory, folders):
     assert (session.episodes[0].task, session.episodes[0].title) == ("merged", "merged → I pulled main.")
 
 
+def test_a_session_of_one_fragment_is_named_with_its_reply(memory, folders):
+    log = CodexLog(folders.project).prompt("merged").reply("I pulled main.")
+    assert only_session(memory, log, folders.codex).title == "merged → I pulled main."
+    assert memory.trajectories.list()[0].title == "merged"
+
+
 @pytest.mark.parametrize(
     ("prompts", "title"),
     [

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 
 from memtui.curator.layout import code, spoken
 from memtui.language.remaining import still_to_do
+from memtui.text.sanitize import headline
 from memtui.trajectories.commands import commits
 from memtui.trajectories.evidence import changes_anything, changes_code, proofs
 from memtui.trajectories.library import Library
 from memtui.trajectories.paths import is_outside
 from memtui.trajectories.shell import simple_commands
-from memtui.trajectories.titles import headline
 from memtui.trajectories.types import Episode, Step
 
 STALE_SECONDS = 4 * 86_400

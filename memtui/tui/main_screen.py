@@ -326,7 +326,7 @@ class MainScreen(Screen[None]):
     async def action_language(self) -> None:
         """Build the panes again in the other language, and come back to the same row."""
         i18n.use("ko" if i18n.language() == "en" else "en")
-        place = self.pane.place()
+        place, self.background.doing = self.pane.place(), ""
         self.app.clear_notifications()
         await self.switch_to(self.memory)
         self.pane.come_back(place)

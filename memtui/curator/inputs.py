@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui.curator.types import Citation
@@ -102,10 +103,14 @@ class Material(NamedTuple):
 
 def is_gone(root: str, file: str) -> bool:
     """Whether a file of the project is missing. A project that is not on this machine cannot tell."""
-    if not os.path.isabs(root) or not os.path.isdir(root):
-        return False
+    path = _inside(root, file)
+    return bool(path) and not os.path.lexists(path) and os.path.isdir(root)
+
+
+@lru_cache(maxsize=1_024)
+def _inside(root: str, file: str) -> str:
     path = os.path.normpath(os.path.join(root, file))
-    return path.startswith(os.path.join(root, "")) and not os.path.lexists(path)
+    return path if os.path.isabs(root) and path.startswith(os.path.join(root, "")) else ""
 
 
 class CuratorInput(NamedTuple):

@@ -115,9 +115,9 @@ def select(given: CuratorInput, offered: Selection) -> Selection:
     """As much of what is offered as fits the budget, greedily and without repeats."""
     budget, leads = given.budget, list(offered.leads)
     room = budget - layout.cost([layout.opening(budget, confident=False)])
-    while leads and layout.cost([layout.where_to_look(given, leads)]) > room / 2:
+    while leads and (tokens := layout.cost([layout.where_to_look(given, leads)])) > room / 2:
         leads.pop()
-    room -= layout.cost([layout.where_to_look(given, leads)] if leads else [])
+    room -= tokens if leads else 0
     chosen: list[Choice] = []
     for choice in offered.lines:
         material, extract = choice

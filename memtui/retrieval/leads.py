@@ -135,16 +135,18 @@ def _path_features(pool: Pool, files: Sequence[str], known: frozenset[str]) -> l
     folders, stems = set(map(posixpath.dirname, known)), set(map(_stem, known))
 
     def in_task(text: str) -> float:
-        return min(math.fsum(term_weights.get(term, 0.0) for term in term_set(text)) / enough, 1.0)
+        return min(
+            math.fsum(map(term_weights.__getitem__, term_set(text) & term_weights.keys())) / enough, 1.0
+        )
 
     return [
         {
             "name": in_task(_stem(file)),
-            "folder": in_task(posixpath.dirname(file)),
-            "near_known": float(posixpath.dirname(file) in folders),
-            "pairs_with_known": float(_stem(file) in stems and posixpath.dirname(file) in folders),
+            "folder": in_task(folder),
+            "near_known": float(folder in folders),
+            "pairs_with_known": float(_stem(file) in stems and folder in folders),
         }
-        for file in files
+        for file, folder in zip(files, map(posixpath.dirname, files), strict=True)
     ]
 
 
@@ -154,6 +156,7 @@ def _stem(file: str) -> str:
     return re.sub(r"^test_|_test$", "", posixpath.basename(file).partition(".")[0])
 
 
+@lru_cache(maxsize=1_024)
 def _is_project_work(file: str, was_edited: bool) -> bool:
     """The client loads its rules by itself, and reads skills and settings from hidden folders unasked."""
     if is_outside(file) or posixpath.basename(file) in RULES_NAMES:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from heapq import nlargest
 
 from memtui.retrieval.candidates import episode_source
 from memtui.retrieval.task import MAX_TASK
@@ -41,12 +42,10 @@ class PaperRanker:
         for word in set(words):
             shared.update(self._times.get(word, {}).keys())
         matching = [episode for episode in successes if episode.task in shared]
-        matching.sort(
-            key=lambda episode: (max(scores[episode.task], 0.0), shared[episode.task]), reverse=True
-        )
+        best = nlargest(count, matching, lambda episode: (max(scores[episode.task], 0), shared[episode.task]))
         return [
             episode_source(episode)._replace(score=round(scores[episode.task], 4), why=(("task", 1.0),))
-            for episode in matching[:count]
+            for episode in best
         ]
 
     def _hold(self, copies: Counter[str]) -> None:
@@ -72,8 +71,8 @@ class PaperRanker:
         spread = Counter(filter(None, self._holders.values()))
         floor = _FLOOR * math.fsum(idf(holders) * many for holders, many in spread.items()) / spread.total()
         scores = dict.fromkeys(self._copies, 0.0)
-        for word in words:
-            weight = own if (own := idf(self._holders[word])) >= 0 else floor
+        for word, asked in Counter(words).items():
+            weight = asked * (own if (own := idf(self._holders[word])) >= 0 else floor) * (_K1 + 1)
             for task, times in self._times.get(word, {}).items():
-                scores[task] += weight * (times * (_K1 + 1) / (times + damping[task]))
+                scores[task] += weight * times / (times + damping[task])
         return scores

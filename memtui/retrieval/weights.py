@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from functools import cache
+from operator import mul
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -31,8 +33,13 @@ class Trained(NamedTuple):
 
 
 def probability(model: ModelName, features: Features, weights: Weights) -> float:
-    odds = weights[f"{model}.bias"] + sum(weights[f"{model}.{name}"] * x for name, x in features.items())
-    return sigmoid(odds)
+    own = map(weights.__getitem__, _names(model, tuple(features)))
+    return sigmoid(weights[f"{model}.bias"] + sum(map(mul, own, features.values())))
+
+
+@cache
+def _names(model: ModelName, features: tuple[str, ...]) -> list[str]:
+    return [f"{model}.{name}" for name in features]
 
 
 def weights_of(scope: Scope) -> Weights:

@@ -23,6 +23,8 @@ _RAREST_ALWAYS = 3
 _PASSAGES_SCORED = 400
 # A score is a 32-bit float, which keeps this many powers of two apart.
 _BITS = 24
+# A term set takes as long to prepare as about this many single terms.
+_FEW_VALUES = 100
 
 
 class EpisodeFilter(NamedTuple):
@@ -48,8 +50,12 @@ class SubIndex:
     def term(self, field: str, term: str) -> Query:
         return Query.term_query(self.schema, field, term, "freq")
 
-    def among(self, field: str, values: Iterable[object]) -> Query:
-        return Query.const_score_query(Query.term_set_query(self.schema, field, list(values)), 0.0)
+    def among(self, field: str, values: Collection[object]) -> Query:
+        if 0 < len(values) <= _FEW_VALUES:
+            query = _any([Query.term_query(self.schema, field, value, "basic") for value in values])
+        else:
+            query = Query.term_set_query(self.schema, field, list(values))
+        return Query.const_score_query(query, 0.0)
 
     def weighted(self, field: str, weights: Mapping[str, float]) -> list[Query]:
         """BM25 for each term, with the given weight in place of the whole index's IDF."""

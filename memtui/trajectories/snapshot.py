@@ -9,7 +9,7 @@ from memtui.store.scope import Scope
 from memtui.trajectories.library import Library
 from memtui.trajectories.types import Episode
 
-_EPISODES_KEPT = 512
+_EPISODES_KEPT = 1_024
 
 
 class FixedScope(Scope):

@@ -172,7 +172,7 @@ def _small_changes(material: Material, done: _Numbered) -> Iterator[Extract]:
     for number, step in done:
         for file in step.files if step.action == "edit" else ():
             edits.setdefault(file, []).append((number, step))
-    if len(edits) > _FEW_FILES:
+    if not 0 < len(edits) <= _FEW_FILES:
         return
     times = Counter(
         file for step in material.steps if step.action == "edit" and not step.error for file in step.files

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from heapq import heapify, heappop, heappush, nlargest
 from itertools import islice, product
@@ -20,7 +20,6 @@ from memtui.dream.wording import as_rule, fitness, is_request, is_typed, wording
 from memtui.language import cues
 
 Pair = tuple[str, str]
-PairJudge = Callable[[list[Pair]], dict[Pair, bool]]
 
 _LIKELY = 0.55  # the chance at which a wording joins a centre
 _LINKED = 0.4  # the mean chance at which two groups merge
@@ -28,7 +27,7 @@ _LINKED_BY_NAME = 0.2  # the same, if both keep using one phrase
 _SAME_WORDING = 0.65  # the similarity of two groups' wordings at which they merge
 _BORDERLINE = 0.2
 _RETOLD = 0.42  # the mean similarity at which a line of a log joins a group
-_LASTING = 0.5  # a typed clause with this chance is worth asking a model about
+_LASTING = 0.5  # a typed clause with this chance was very likely meant as a lesson
 _SEARCHED = 24  # members whose neighbours are tried
 _COMPARED = 5  # members of a large group that are sampled
 _FLAGGED = ("label", "heading", "correction")
@@ -37,11 +36,9 @@ _TEMPLATE_DAYS = 5
 _ID_LENGTH = 6
 
 
-def find_themes(
-    lessons: Sequence[Lesson], similarity: Similarity, judge_pairs: PairJudge | None = None
-) -> list[Theme]:
-    """Themes without ids, each with at least one marked lesson. `judge_pairs` decides borderline pairs."""
-    return _Clusterer(lessons, similarity).themes(judge_pairs)
+def find_themes(lessons: Sequence[Lesson], similarity: Similarity) -> list[Theme]:
+    """Themes without ids, each with at least one marked lesson."""
+    return _Clusterer(lessons, similarity).themes()
 
 
 def same_advice(similarity: Similarity, one: str, other: str) -> bool:
@@ -64,7 +61,6 @@ class _Clusterer:
             at: shortlist.of(lesson.text, at) for at, lesson in enumerate(self._first) if lesson.marked
         }
         self._add_lasting_neighbours()
-        self._verdicts: dict[Pair, bool] = {}
         self._chances: dict[tuple[int, int], float] = {}
 
     def _add_lasting_neighbours(self) -> None:
@@ -76,9 +72,7 @@ class _Clusterer:
             found = (likely[other] for other in shortlist.of(self._texts[at], position))
             self._near[at] = list(dict.fromkeys([*self._near[at], *found]))
 
-    def themes(self, judge_pairs: PairJudge | None) -> list[Theme]:
-        if judge_pairs:
-            self._verdicts = judge_pairs(self._borderline())
+    def themes(self) -> list[Theme]:
         groups = self._stars(set(range(len(self._said))))
         strays = {member for group in groups for member in self._strays(group)}
         groups = [[member for member in group if member not in strays] for group in groups]
@@ -132,16 +126,6 @@ class _Clusterer:
         strays = [at for at in group if not repeats.supports(self._similarity, self._first[at], rule)]
         return strays if any(member in self._near for member in set(group).difference(strays)) else []
 
-    def _borderline(self) -> list[Pair]:
-        sure = {at for at in self._near if _is_sure(self._first[at])}
-        doubtful = {
-            (abs(self._alike(a, b) - SAME), self._pair(a, b))
-            for a in sure
-            for b in sure.intersection(self._near[a])
-            if _BORDERLINE <= self._alike(a, b) < SURE
-        }
-        return [pair for _, pair in sorted(doubtful) if not repeats.contradicts(*pair)]
-
     def _pair(self, a: int, b: int) -> Pair:
         return self._texts[min(a, b)], self._texts[max(a, b)]
 
@@ -174,9 +158,7 @@ class _Clusterer:
 
     def _chance(self, centre: int, other: int) -> float:
         if (known := self._chances.get((centre, other))) is None:
-            known = self._verdicts.get(self._pair(centre, other))
-            if known is None:
-                known = repeats.chance(self._similarity, self._first[centre], self._first[other])
+            known = repeats.chance(self._similarity, self._first[centre], self._first[other])
             self._chances[centre, other] = known
         return known
 

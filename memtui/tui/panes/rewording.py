@@ -33,7 +33,7 @@ async def model_wording(context: AppContext, proposal: Proposal, original: str) 
 class WordingDialog(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("y,enter", "take", "take the model's", "Take the model's wording", show=True),
-        key("n", "cancel", "keep the original", "Keep the original wording", show=True),
+        key("n", "keep", "keep the original", "Keep the original wording", show=True),
     ]
 
     def __init__(self, context: AppContext, proposal: Proposal, original: str) -> None:
@@ -45,13 +45,14 @@ class WordingDialog(Dialog[str]):
 
     def on_mount(self) -> None:
         memory, evidence = self.context.memory, self.proposal.evidence
+        different = {lesson.fingerprint: lesson for lesson in evidence}.values()
         titled(self.left, tr("Original"))
         titled(self.right, described(memory.settings.model))
         self.left.show([b.paragraph(self.original, "bold")])
         self.right.show([b.paragraph(tr("Asking the model…"), "muted")])
         self.evidence.show(
             b.section(tr("Evidence"), trn(len(evidence), "statement"))[1:]
-            + [b.field(b.month_and_day(lesson.day), lesson.text) for lesson in evidence]
+            + [b.field(b.month_and_day(lesson.day), lesson.text) for lesson in different]
         )
         self.call_later(self.set_focus, self.evidence)
         self.context.jobs.start(partial(self._ask, memory.at(self.proposal.project)), replacing="reword")
@@ -81,6 +82,9 @@ class WordingDialog(Dialog[str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "take" or bool(self.wording)
+
+    def action_keep(self) -> None:
+        self.answer(None)
 
     def action_take(self) -> None:
         self.answer(self.wording)

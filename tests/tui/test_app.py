@@ -201,7 +201,7 @@ async def test_a_failing_worker_is_a_message_and_the_app_goes_on(notes, monkeypa
 
 
 KEYS = [
-    *"12345jjjkkgGhlaarrdemnwtfxobcyuzspHPTEFR/:?[]+-<>.ㅓ어",
+    *"012345jjjkkgGhlaarrdemnwtfxobcyuzspHPTEFR/:?[]+-<>.ㅓ어",
     *("enter", "enter", "escape", "escape", "escape", "tab", "shift+tab", "space", "down", "up"),
     *("pagedown", "pageup", "ctrl+s", "ctrl+r", "backspace", "end"),
 ]
@@ -213,9 +213,10 @@ async def test_random_keys_and_resizes_never_crash_or_touch_the_store_on_the_ui_
 ):
     memory: Memory = request.getfixturevalue(world)
     chance, faults = random.Random(seed), []
-    # Sending to Claude is left out: it is the one action that would leave the machine.
-    monkeypatch.setattr(pane_class("curate"), "action_claude", lambda self: None)
-    async with driving(memory, size=(100, 30)) as ui:
+    # Asking a model and starting an agent are left out: those actions would leave the machine.
+    monkeypatch.setattr(pane_class("curate"), "action_ask_model", lambda self: None)
+    monkeypatch.setattr("memtui.programs.attached", lambda *_: 0)
+    async with driving(memory, size=(100, 30), opening="today") as ui:
         ui.app.jobs.report = faults.append
         rows = Database.rows
 

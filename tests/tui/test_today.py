@@ -27,6 +27,7 @@ async def test_every_section_is_in_sight_and_each_row_is_one_key_from_its_thing(
     async with driving(demo, size, opening="today") as ui:
         assert all(heading in ui.text for heading in HEADINGS)
         assert "1 unfinished" in ui.text
+        assert "5 Diary" in ui.lines[0]
         for words, pane in [
             ("Air rooms", "trajectories"),
             ("Run typecheck", "queue"),

@@ -75,7 +75,7 @@ def tabs(showing: PaneName, status: Status | None, *, demo: bool) -> Ends:
             text = Text.assemble((f"[{number} {label}]", "tab"))
         else:
             text = Text.assemble((f" {number}", "key"), f" {label} ")
-        parts.append(BarItem(Text.assemble(" ", text), f"pane({name!r})"))
+        parts.append(BarItem(text, f"pane({name!r})"))
     return parts, [BarItem(Text.assemble((tr("memtui demo") if demo else "memtui", "muted"), " "))]
 
 

@@ -36,7 +36,10 @@ def _proposal(text: str, proposal: Proposal) -> tuple[Text, Text]:
     if proposal.status == "waiting":
         return Text.assemble((f"{symbol} ", f"bold {style}"), cell(text)), _aside(proposal)
     why = next((gate for gate in missed if gate.name == "days"), missed[0]) if missed else proposal.status
-    return Text.assemble(("· ", "muted"), cell(text)), cell(localized(why), "muted")
+    scored_low = [gate.name for gate in missed] == ["score"]
+    return Text.assemble(("· ", "muted"), cell(text)), cell(
+        _likely(proposal) if scored_low else localized(why), "muted"
+    )
 
 
 def _aside(proposal: Proposal) -> Text:

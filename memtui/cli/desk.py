@@ -17,9 +17,10 @@ from memtui.desk.left_off import briefing, left_off
 from memtui.desk.today import GIVEN_DAYS, Day, Today, Worked, gather
 from memtui.desk.visits import record_visit
 from memtui.errors import BadInput
+from memtui.i18n import localized, tr, trn
 from memtui.text.bars import bars
 from memtui.text.dates import local_minute
-from memtui.text.sanitize import counted, one_line
+from memtui.text.sanitize import one_line
 from memtui.trajectories.sessions import Session
 
 _LISTED = 5
@@ -49,37 +50,46 @@ def today(as_json: bool) -> None:
 
 
 def _headline(found: Today) -> str:
-    when = "in the last week" if found.since is None else f"since {local_minute(found.since)}"
-    waiting = f"; {found.waiting} waiting for a decision" if found.waiting else ""
-    if not found.new_sessions:
-        return f"Nothing new {when}{waiting}."
-    unfinished = f", {found.unfinished} unfinished" if found.unfinished else ""
-    return f"{counted(found.new_sessions, 'session')} {when}{unfinished}{waiting}."
+    new, (day, _, clock) = trn(found.new_sessions, "session"), local_minute(found.since).partition(" ")
+    if found.since is None:
+        news = tr("{new} in the last week", new=new) if found.new_sessions else tr("Nothing new this week.")
+    elif found.new_sessions:
+        news = tr("{new} since {day} {clock}", new=new, day=day, clock=clock)
+    else:
+        news = tr("Nothing new since {day} {clock}.", day=day, clock=clock)
+    needs = [tr("{n} unfinished", n=found.unfinished)] * bool(found.unfinished)
+    needs += [tr("{n} waiting for a decision", n=found.waiting)] * bool(found.waiting)
+    return " · ".join([news.removesuffix(".") if needs else news, *needs])
 
 
 def _say_waiting(found: Today) -> None:
     rows = [(one.id, str(one.action), one.text) for one in found.proposals[:_LISTED]]
     rows += [("note", one.kind, one.file) for _, one in found.changed[:_LISTED]]
-    _say_section("Waiting for a decision (memtui queue, memtui review)", ["ID", "CHANGE", "WHAT"], rows)
+    _say_section(
+        tr("Waiting for a decision") + " (memtui queue, memtui review)", ["ID", "CHANGE", "WHAT"], rows
+    )
 
 
 def _say_sessions(found: Today) -> None:
     new = [each for each in found.sessions if each.new]
     rows = [_session_row(each.session, each.unfinished) for each in new or found.sessions[:_EARLIER]]
-    _say_section(f"{'Sessions' if new else 'Earlier sessions'} (memtui resume ID)", _SESSION_HEADINGS, rows)
+    title = tr("New sessions") if new else tr("Earlier sessions")
+    _say_section(f"{title} (memtui resume ID)", _SESSION_HEADINGS, rows)
     if found.new_sessions > len(new):
-        say(f"… and {found.new_sessions - len(new):,} more (memtui sessions)")
+        say(tr("{n} more", n=found.new_sessions - len(new)) + " (memtui sessions)")
 
 
 def _say_errors(found: Today) -> None:
     rows = [(one.episode, one.sessions, one.fix.error, one.fix.remedy) for one in found.errors]
-    _say_section("Errors that keep coming back (memtui show ID)", ["ID", "SESSIONS", "ERROR", "FIX"], rows)
+    _say_section(
+        tr("Errors that keep coming back") + " (memtui show ID)", ["ID", "SESSIONS", "ERROR", "FIX"], rows
+    )
 
 
 def _say_given(found: Today) -> None:
-    cost = f"{counted(len(found.given), 'payload')}, {counted(found.tokens, 'token')}"
+    cost = tr("{tokens} in {n} days", tokens=trn(found.tokens, "token"), n=GIVEN_DAYS)
     rows = [(one.id, local_minute(one.time), one.tokens, one.task) for one in found.given[:_LISTED]]
-    title = f"Given to agents in {GIVEN_DAYS} days: {cost} (memtui rate)"
+    title = f"{tr('Given to agents')}: {cost} (memtui rate)"
     _say_section(title, ["ID", "WHEN", "TOKENS", "FOR"], rows)
 
 
@@ -87,7 +97,7 @@ def _say_weeks(found: Today) -> None:
     weeks = [found.days[at : at + 7] for at in range(0, len(found.days), 7)]
     chart = bars([day.episodes for day in found.days])[0].replace(" ", "·")
     rows = [(week[0].date, chart[at * 7 : at * 7 + 7], *_totals(week)) for at, week in enumerate(weeks)]
-    _say_section("Recent weeks", ["FROM", "BY DAY", "EPISODES", "SUCCEEDED", "FAILED"], rows)
+    _say_section(tr("Recent weeks"), ["FROM", "BY DAY", "EPISODES", "SUCCEEDED", "FAILED"], rows)
 
 
 def _totals(days: Sequence[Day]) -> list[int]:
@@ -180,10 +190,14 @@ def resume(id: str, only_print: bool, for_another: bool, as_json: bool) -> int:
         if runs:
             reopening.program()
     except resuming.CannotResume as error:
-        instead = f"`memtui resume {session.id} --left-off` prints where it left off, for any agent"
-        raise BadInput(f"cannot resume {session.id}: {error}. {instead}") from None
+        message = tr(
+            "cannot resume {id}: {why}. `memtui resume {id} --left-off` prints where it left off",
+            id=session.id,
+            why=localized(error),
+        )
+        raise BadInput(message) from None
     if restored := resuming.put_back(memory, reopening):
-        tell(f"{reopening.how.client} had deleted the log. It is back from the archive: {restored}")
+        tell(tr("The deleted log is back from the archive: {log}", log=restored))
     if as_json:
         where = {"folder": reopening.folder, "command": reopening.command, "restored": restored}
         say_json({"id": session.id, "agent": session.agent, "session": session.session, **where})

@@ -54,7 +54,7 @@ def test_a_first_visit_covers_a_week_and_the_chart_follows_the_work(memory, work
 def test_only_a_terminal_counts_as_a_visit(memory, work, cli, monkeypatch):
     work("fix the cart total", time.time() - 3600, passes=False)
     next_week = time.time() + 7 * 86_400
-    assert "1 session in the last week, 1 unfinished." in cli("today").out
+    assert "1 session in the last week · 1 unfinished" in cli("today").out
     assert [one["unfinished"] for one in cli("today", "--json").json["sessions"]] == ["failing"]
     assert last_visit(memory, next_week) is None
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
@@ -65,7 +65,7 @@ def test_only_a_terminal_counts_as_a_visit(memory, work, cli, monkeypatch):
 
 
 def test_with_nothing_at_all_it_says_so_in_a_line(cli):
-    assert cli("today").out == "Nothing new in the last week.\n"
+    assert cli("today").out == "Nothing new this week.\n"
 
 
 def test_bars_show_every_value_above_zero():

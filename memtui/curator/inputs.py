@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from memtui.curator.types import Citation
@@ -44,17 +45,17 @@ class Focus:
 
     def share(self, hits: Iterable[str]) -> float:
         """These terms' share of the task's weight, from 0 to 1."""
-        return min(sum(sorted(self.weights[term] for term in hits)) / self._full, 1.0)
+        return min(sum(sorted(map(self.weights.__getitem__, hits))) / self._full, 1.0)
 
     def relevance(self, text: str) -> float:
         return self.share(self.hits(text))
 
     def shares_among(self, hits: Sequence[frozenset[str]]) -> list[float]:
         """`share` for each passage of one source. Terms are also weighted by IDF within that source."""
-        spread = Counter(term for found in hits for term in found)
+        spread = Counter(chain.from_iterable(hits))
         rarest = idf(len(hits), 1)
         weight = {t: self.weights[t] * idf(len(hits), n) / rarest for t, n in spread.items()}
-        return [sum(sorted(weight[term] for term in found)) / self._full for found in hits]
+        return [sum(sorted(map(weight.__getitem__, found))) / self._full for found in hits]
 
 
 class Material(NamedTuple):

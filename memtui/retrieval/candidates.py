@@ -165,7 +165,6 @@ def page_candidate(source: Source, page: Excerpt, signals: dict[str, float]) -> 
     return Candidate(source, signals, frozenset(page.title_terms), passages=passages)
 
 
-@lru_cache(maxsize=_REMEMBERED)
 def episode_source(episode: Episode) -> Source:
     return Source(
         kind="episode",
@@ -239,14 +238,14 @@ def _action_runs(corpus: Corpus, episodes: Mapping[int, Episode]) -> list[int]:
 
 
 def episode_candidate(number: int, episode: Episode, signals: dict[str, float]) -> Candidate:
-    topic = _topic(episode.task[:_COMPARED])
-    edited, read = frozenset(episode.files_edited), frozenset(episode.files_read)
-    return Candidate(episode_source(episode), signals, topic, edited, number, files_read=read)
+    source, topic, edited, read = _described(episode)
+    return Candidate(source, signals, topic, edited, number, files_read=read)
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _topic(request: str) -> frozenset[str]:
-    return frozenset(term for term in terms(request) if not term.isdigit())
+def _described(episode: Episode) -> tuple[Source, frozenset[str], frozenset[str], frozenset[str]]:
+    topic = frozenset(term for term in terms(episode.task[:_COMPARED]) if not term.isdigit())
+    return episode_source(episode), topic, frozenset(episode.files_edited), frozenset(episode.files_read)
 
 
 def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: float) -> list[Candidate]:

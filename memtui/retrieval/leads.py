@@ -165,7 +165,12 @@ def _is_project_work(file: str, was_edited: bool) -> bool:
 
 
 def _touched(episode: Candidate) -> frozenset[str]:
-    return episode.files | episode.files_read
+    return _union(episode.files, episode.files_read)
+
+
+@lru_cache(maxsize=256)
+def _union(edited: frozenset[str], read: frozenset[str]) -> frozenset[str]:
+    return edited | read
 
 
 def _strength(episode: Candidate) -> float:

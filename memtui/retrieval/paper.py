@@ -10,6 +10,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import nlargest
+from itertools import chain
 
 from memtui.retrieval.candidates import episode_source
 from memtui.retrieval.task import MAX_TASK
@@ -38,9 +39,7 @@ class PaperRanker:
         words = task[:MAX_TASK].lower().split()
         scores = self._scores(words)
         # With few tasks a match scores zero or less, so matching is decided apart from the score.
-        shared: Counter[str] = Counter()
-        for word in set(words):
-            shared.update(self._times.get(word, {}).keys())
+        shared = Counter(chain.from_iterable(self._times.get(word, ()) for word in set(words)))
         matching = [episode for episode in successes if episode.task in shared]
         best = nlargest(count, matching, lambda episode: (max(scores[episode.task], 0), shared[episode.task]))
         return [
@@ -69,7 +68,7 @@ class PaperRanker:
             return math.log(size - holders + 0.5) - math.log(holders + 0.5)
 
         spread = Counter(filter(None, self._holders.values()))
-        floor = _FLOOR * math.fsum(idf(holders) * many for holders, many in spread.items()) / spread.total()
+        floor = _FLOOR * math.fsum(idf(holders) * n for holders, n in spread.items()) / spread.total()
         scores = dict.fromkeys(self._copies, 0.0)
         for word, asked in Counter(words).items():
             weight = asked * (own if (own := idf(self._holders[word])) >= 0 else floor) * (_K1 + 1)

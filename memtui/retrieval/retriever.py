@@ -79,7 +79,7 @@ class Retriever:
 
     def of_sources(self, pool: Pool, sources: Sequence[Source]) -> Retrieval:
         """A retrieval of sources that were ranked some other way. They alone vote for files."""
-        chosen = [self._candidate(pool, source.id, source.project) for source in sources]
+        chosen = [self._candidate(pool, source.id, source) for source in sources]
         pool = pool._replace(candidates=chosen, latest=())
         return self._retrieval(pool, chosen, sources, sources, weights_of(self._corpus.scope))
 
@@ -104,11 +104,12 @@ class Retriever:
             session=pool.session,
         )
 
-    def _candidate(self, pool: Pool, id: str, project: str | None = None) -> Candidate:
+    def _candidate(self, pool: Pool, id: str, source: Source | None = None) -> Candidate:
+        project = source.project if source else None
         for candidate in pool.candidates:
             if candidate.source.id == id and project in (None, candidate.source.project):
                 return candidate
-        if found := find_page(self._corpus, id):
+        if (source is None or source.kind != "episode") and (found := find_page(self._corpus, id)):
             return page_candidate(*found, {})
         episode = self._corpus.library.episode(id, project)
         number = rows.number_in(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -189,7 +189,7 @@ class IndexReader:
         owners = part.searcher.fast_field_values("episode", [address for _, address in hits])
         held: dict[int, list[frozenset[str]]] = {number: [] for number in numbers}
         for mask, number in sorted({(int(hit[0]), int(n or 0)) for hit, n in zip(hits, owners, strict=True)}):
-            held[number].append(frozenset([term for at, term in enumerate(terms) if mask >> at & 1]))
+            held[number].append(frozenset(_named_by(mask, terms)))
         return held
 
     def matching(self, words: Sequence[Word], needed: int, limit: int) -> list[int]:
@@ -210,6 +210,12 @@ class IndexReader:
         if (conditions := self._conditions.get(part)) is None:
             conditions = self._conditions[part] = part.conditions(self._within)
         return Query.boolean_query([(Occur.Must, query), *conditions]) if conditions else query
+
+
+def _named_by(mask: int, terms: Sequence[str]) -> Iterator[str]:
+    while mask:
+        yield terms[at := mask.bit_length() - 1]
+        mask ^= 1 << at
 
 
 def _piece_query(part: SubIndex, fields: list[str], piece: WordPiece) -> Query:

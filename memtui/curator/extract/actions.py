@@ -177,15 +177,11 @@ def _small_changes(material: Material, done: _Numbered) -> Iterator[Extract]:
     times = Counter(
         file for step in material.steps if step.action == "edit" and not step.error for file in step.files
     )
-    for file in sorted(edits.keys() - _restored(material.steps)):
+    once = {file for file in edits if times[file] == 1}
+    for file in sorted(once and once - _restored(material.steps)):
         number, step = edits[file][0]
         old, new = _changed_lines(_part_for(file, step.diff))
-        if (
-            times[file] == 1
-            and not is_outside(file)
-            and len(new) == 1 >= len(old)
-            and max(map(len, old + new)) <= _SMALL_CHANGE
-        ):
+        if not is_outside(file) and len(new) == 1 >= len(old) and max(map(len, old + new)) <= _SMALL_CHANGE:
             change = f"{code(old[0], 40)} → {code(new[0], 40)}" if old else f"added {code(new[0], 40)}"
             text = f"Changed {code(file, 50)}{GONE * material.is_gone(file)}: {change}"
             yield Extract((number,), text, points=(text,), features={"change": 1.0})

@@ -120,14 +120,14 @@ def _from_user(steps: Sequence[Step]) -> Iterator[_Remark]:
 def _replies(steps: Sequence[Step]) -> Iterator[_Remark]:
     """What the agent concluded at the end of a turn, and causes that it found on the way, latest first."""
     ends_turn, is_last, edited_since, is_overruled = True, True, False, False
-    for number, step in reversed(list(enumerate(steps, 1))):
-        edited_since = edited_since or (step.action == "edit" and not step.error)
-        if step.kind in ("prompt", "instruction", "tool"):
-            ends_turn = step.kind != "tool"
-            is_overruled = is_overruled if step.kind == "tool" else step.correction
-        if step.kind != "reply" or is_overruled:
+    for number, step in zip(range(len(steps), 0, -1), reversed(steps), strict=True):
+        if (kind := step.kind) == "tool":
+            ends_turn, edited_since = False, edited_since or (step.action == "edit" and not step.error)
+        elif kind in ("prompt", "instruction"):
+            ends_turn, is_overruled = True, step.correction
+        elif kind != "reply" or is_overruled:
             continue
-        if ends_turn:
+        elif ends_turn:
             # The account of a finished change is not made stale by the next change.
             stale = edited_since and not _turn_edited(steps, number)
             yield _Remark(number, step.text, {"conclusion": float(is_last), "stale": float(stale)})

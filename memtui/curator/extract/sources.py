@@ -56,7 +56,7 @@ def _in_tool_run(given: CuratorInput, material: Material) -> list[Extract]:
 def _common_features(given: CuratorInput, material: Material, extract: Extract) -> Features:
     focus, task = given.focus, given.retrieval.task
     own = term_set(extract.text)
-    hits = own.intersection(focus.weights)
+    hits = focus.hits(extract.text)
     return {
         "match": material.match.probability if material.match else 0.0,
         "relevance": focus.share(hits),

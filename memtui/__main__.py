@@ -27,7 +27,14 @@ def main() -> None:
     atexit.register(gc.freeze)
     from memtui.cli.main import run
 
-    run()
+    try:
+        run()
+    except SystemExit as ending:
+        # A search has closed and flushed all that it opened. Taking the modules apart would add a twentieth.
+        if command == "search" and not ending.code:
+            sys.stderr.flush()
+            os._exit(0)
+        raise
 
 
 def _command_in(args: list[str]) -> tuple[str | None, list[str]]:

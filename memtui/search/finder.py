@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -9,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from memtui.search.corpus import Corpus, Excerpt, SearchableFile
 from memtui.search.filters import NO_FILTERS, Filters
-from memtui.search.query import MAX_QUERY, Word, Words, folded_haystack, haystack, parse, with_prefix
+from memtui.search.query import MAX_QUERY, Word, Words, folded_bytes, haystack, parse, with_prefix
 from memtui.search.snippets import SNIPPET, Span, excerpt, matches, spans
 from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
@@ -60,10 +61,11 @@ class _SearchAttempt(NamedTuple):
     needed: int
     phrase: str
 
-    def at_best(self, text: str) -> tuple[int, bool]:
-        """The most words that the text may have, and whether it has them as typed."""
-        folded = fold(text)
-        return self.words.likely(folded_haystack(folded)), self.phrase in folded
+    def at_best(self, stored: dict[int, bytes]) -> list[tuple[int, bool, int]]:
+        """For each step's JSON, the most words that it may have, whether perhaps as typed, and its number."""
+        typed = json.dumps(self.phrase, ensure_ascii=False)[1:-1].encode()
+        folded = ((folded_bytes(line), number) for number, line in stored.items())
+        return [(self.words.likely(line.replace(b"_", b"")), typed in line, n) for line, n in folded]
 
     def quality(self, text: str, held: Sequence[str]) -> _MatchQuality | None:
         found = len(self.words.found_in(set(held)))
@@ -208,25 +210,31 @@ def _in_episode(episode: Episode, steps: LazySteps, wanted: _SearchAttempt) -> _
     most = 0, False
     best, best_step, snippet = (-1, False, False), 0, ""
     for said in (True, False):
-        # Tools' text is most of an episode. Once a message has every word, only the exact phrase beats it.
-        if not said and most[0] == len(words) and (most[1] or not steps.may_hold(wanted.phrase)):
+        if not said and most[0] == len(words) and most[1]:
             break
-        texts = [(number, _text_of(step)) for number, step in steps.of_kinds(_SAID if said else _PRINTED)]
-        texts += [(min(len(steps), 1), episode.task)] * said
-        likely = [(*wanted.at_best(text), number, text) for number, text in texts]
-        for at_most, exact, number, text in sorted(likely, key=lambda item: (-item[0], not item[1])):
+        if said:
+            likely = wanted.at_best(
+                steps.stored(_SAID) | {0: json.dumps(episode.task, ensure_ascii=False).encode()}
+            )
+        else:
+            likely = wanted.at_best(steps.stored(_PRINTED))
+            # Once a message has every word, only the exact phrase beats it.
+            if most[0] == len(words) and not any(exact for _, exact, _ in likely):
+                break
+        for at_most, exact, number in sorted(likely, key=lambda item: (-item[0], not item[1])):
             # The rest can neither beat the best step, nor be needed to make this a hit.
             if words and at_most < max(most[0], 1) and (not at_most or len(found) >= wanted.needed):
                 break
             if len(found) == len(words) and (at_most, exact) <= most and (at_most, said, exact) <= best:
                 continue
-            here = words.found_in_text(text)
+            text = _text_of(steps[number - 1]) if number else episode.task
+            here, exact = words.found_in_text(text), exact and wanted.phrase in fold(text)
             found.update(here)
             most = max(most, (len(here), exact))
             if (here or exact) and (len(here), said, exact) > best:
                 line = excerpt(text, words, wanted.phrase)[0]
                 if (quality := (len(words.found_in_text(line)), said, exact)) > best:
-                    best, best_step, snippet = quality, number, line
+                    best, best_step, snippet = quality, number or min(len(steps), 1), line
     if len(found) < wanted.needed or not (found or most[1]):
         return None
     return _MatchQuality(len(found), *most, said=best[1]), episode_hit(episode, snippet, best_step)

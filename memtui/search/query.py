@@ -14,6 +14,8 @@ MAX_WORDS = 32
 # Text without spaces still matches when a particle or a space inside it differs.
 _LETTERS_NEEDED = 0.7
 _SHORTEST_PREFIX = 3
+_ASCII = bytes(range(128))
+_MAY_FOLD = rb"[\xc0-\xe1\xe3-\xff]|\xe2[^\x80\x86\x94-\x97\x9c]"
 
 
 class WordPiece(NamedTuple):
@@ -118,6 +120,13 @@ def haystack(text: str) -> bytes:
 
 def folded_haystack(folded: str) -> bytes:
     return b" " + spaced(folded).replace(b"_", b"")
+
+
+def folded_bytes(text: bytes) -> bytes:
+    """`fold` for UTF-8. Text that is ASCII but for dashes, arrows and boxes is only put in lower case."""
+    if text.isascii() or not re.search(_MAY_FOLD, text.translate(None, _ASCII)):
+        return text.lower()
+    return fold(text.decode("utf-8", "replace")).encode()
 
 
 def needle(term: str) -> bytes:

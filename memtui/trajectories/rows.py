@@ -65,16 +65,15 @@ class LazySteps(Sequence[Step]):
     def __iter__(self) -> Iterator[Step]:
         return iter(self[:])
 
-    def may_hold(self, phrase: str) -> bool:
-        """Whether a phrase in lower case is anywhere in them, but for the case of ASCII letters."""
-        stored = json.dumps(phrase, ensure_ascii=False)[1:-1].encode("utf-8", "replace")
-        return any(stored in line.lower() for line in self._lines)
-
     def of_kinds(self, kinds: Collection[StepKind]) -> list[tuple[int, Step]]:
         """Each after its number."""
-        wanted = {kind.encode() for kind in kinds}
-        lines = {n: line for n, line in enumerate(self._lines, 1) if _kind(line) in wanted}
+        lines = self.stored(kinds)
         return list(zip(lines, _parsed(list(lines.values())), strict=True))
+
+    def stored(self, kinds: Collection[StepKind]) -> dict[int, bytes]:
+        """The JSON of those steps, by number."""
+        wanted = {kind.encode() for kind in kinds}
+        return {n: line for n, line in enumerate(self._lines, 1) if _kind(line) in wanted}
 
     @overload
     def __getitem__(self, at: int) -> Step: ...

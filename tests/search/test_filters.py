@@ -123,3 +123,11 @@ def test_the_command(history, cli, folders, monkeypatch):
     assert "--until 2030-12-31" in cli("search", "--until", "2030").err
     ran = cli("search", "walrus", "--since", "last", "month")
     assert ran.code == 2 and "'last month'" in ran.err
+
+
+@pytest.mark.parametrize("query", ["cafe", "배포", "parse_http_config", '"quoted" path', "c:\\temp", "->"])
+def test_words_are_found_in_tool_output_however_it_is_stored(memory, folders, query):
+    output = 'a → b\nCAFÉ 배포는\nparseHttpConfig\t"quoted" path C:\\Temp -> done'
+    ClaudeLog(folders.project).prompt("look into it").run("make", output).write(folders.claude)
+    memory.sync()
+    assert [hit.step for hit in memory.search(query)] == [2]

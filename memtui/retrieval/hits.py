@@ -19,6 +19,8 @@ from memtui.text.dates import local_day
 from memtui.text.sanitize import plain
 
 _LEAST_SHARE_OF_BEST = 0.6
+# The shipped weights foresee which files a task needs. A search asks for what was said.
+_WEIGHTS = {**DEFAULT_WEIGHTS, "episode": 1.0, "files": 0.0, "meaning": 1.5}
 
 
 def blended(corpus: Corpus, query: str, limit: int, filters: Filters, by_words: Sequence[Hit]) -> list[Hit]:
@@ -50,7 +52,7 @@ def _best(candidates: Sequence[Candidate], filters: Filters) -> Iterator[Candida
     passing = [
         c for c in candidates if c.number or (not filters.episodes_only and filters.includes(c.source.time))
     ]
-    ranked = sorted(((relevance(c, DEFAULT_WEIGHTS), c) for c in passing), key=lambda item: -item[0])
+    ranked = sorted(((relevance(c, _WEIGHTS), c) for c in passing), key=lambda item: -item[0])
     return (candidate for value, candidate in ranked if value >= _LEAST_SHARE_OF_BEST * ranked[0][0])
 
 

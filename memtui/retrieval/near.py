@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from memtui.search.reader import IndexReader
 
 # The cosine from which a source is worth showing though it shares no word.
-CLOSE = 0.4
+CLOSE = 0.35
 _EPISODES, _NOTES = 12, 4
 _TRIED = 2_000
 

@@ -204,6 +204,7 @@ class Memory:
             here.diary,
             here.model,
             lambda: [known.occurrences for known in here.fixes.recurring(_ERRORS_DREAMT)],
+            here.meaning.close_lessons if self.settings.meaning.enabled else None,
         )
         return dreamer.dream(None if day is None else as_day(day))
 

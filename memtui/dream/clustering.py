@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from heapq import heapify, heappop, heappush, nlargest
 from itertools import islice, product
@@ -20,6 +20,8 @@ from memtui.dream.wording import as_rule, fitness, is_request, is_typed, wording
 from memtui.language import cues
 
 Pair = tuple[str, str]
+# The pairs of texts, by their positions, whose embeddings have at least this cosine.
+ClosePairs = Callable[[Sequence[str], float], Iterable[tuple[int, int]]]
 
 _LIKELY = 0.55  # the chance at which a wording joins a centre
 _LINKED = 0.4  # the mean chance at which two groups merge
@@ -28,6 +30,7 @@ _SAME_WORDING = 0.65  # the similarity of two groups' wordings at which they mer
 _BORDERLINE = 0.2
 _RETOLD = 0.42  # the mean similarity at which a line of a log joins a group
 _LASTING = 0.5  # a typed clause with this chance was very likely meant as a lesson
+_SAME_MEANING, _CHANCE_BY_MEANING = 0.7, 0.7  # a cosine, and the chance that it gives a pair
 _SEARCHED = 24  # members whose neighbours are tried
 _COMPARED = 5  # members of a large group that are sampled
 _FLAGGED = ("label", "heading", "correction")
@@ -36,9 +39,11 @@ _TEMPLATE_DAYS = 5
 _ID_LENGTH = 6
 
 
-def find_themes(lessons: Sequence[Lesson], similarity: Similarity) -> list[Theme]:
-    """Themes without ids, each with at least one marked lesson."""
-    return _Clusterer(lessons, similarity).themes()
+def find_themes(
+    lessons: Sequence[Lesson], similarity: Similarity, close_pairs: ClosePairs | None = None
+) -> list[Theme]:
+    """Themes without ids, each with at least one marked lesson. `close_pairs` adds matching by meaning."""
+    return _Clusterer(lessons, similarity).themes(close_pairs)
 
 
 def same_advice(similarity: Similarity, one: str, other: str) -> bool:
@@ -61,6 +66,7 @@ class _Clusterer:
             at: shortlist.of(lesson.text, at) for at, lesson in enumerate(self._first) if lesson.marked
         }
         self._add_lasting_neighbours()
+        self._same_meaning: dict[int, set[int]] = defaultdict(set)
         self._chances: dict[tuple[int, int], float] = {}
 
     def _add_lasting_neighbours(self) -> None:
@@ -72,7 +78,23 @@ class _Clusterer:
             found = (likely[other] for other in shortlist.of(self._texts[at], position))
             self._near[at] = list(dict.fromkeys([*self._near[at], *found]))
 
-    def themes(self) -> list[Theme]:
+    def _add_rewordings(self, close_pairs: ClosePairs) -> None:
+        """Link the likely lessons that mean the same. A model cannot tell a rule from its opposite."""
+        first = self._first
+        likely = [
+            at for at in self._near if _is_sure(first[at]) or (first[at].lasting or 0) >= repeats.PROMISING
+        ]
+        likely = [at for at in likely if first[at].mark not in ("resolved", "fixed")]
+        rules = [as_rule(first[at]) for at in likely]
+        for one, other in close_pairs(rules, _SAME_MEANING):
+            if not repeats.differs(rules[one], rules[other]):
+                for a, b in ((likely[one], likely[other]), (likely[other], likely[one])):
+                    self._same_meaning[a].add(b)
+                    self._near[a] = list(dict.fromkeys([*self._near[a], b]))
+
+    def themes(self, close_pairs: ClosePairs | None) -> list[Theme]:
+        if close_pairs:
+            self._add_rewordings(close_pairs)
         groups = self._stars(set(range(len(self._said))))
         strays = {member for group in groups for member in self._strays(group)}
         groups = [[member for member in group if member not in strays] for group in groups]
@@ -124,6 +146,8 @@ class _Clusterer:
             return []
         rule = self._wording(group)
         strays = [at for at in group if not repeats.supports(self._similarity, self._first[at], rule)]
+        supporting = set(group).difference(strays)
+        strays = [at for at in strays if supporting.isdisjoint(self._same_meaning[at])]
         return strays if any(member in self._near for member in set(group).difference(strays)) else []
 
     def _pair(self, a: int, b: int) -> Pair:
@@ -159,6 +183,8 @@ class _Clusterer:
     def _chance(self, centre: int, other: int) -> float:
         if (known := self._chances.get((centre, other))) is None:
             known = repeats.chance(self._similarity, self._first[centre], self._first[other])
+            if other in self._same_meaning[centre]:
+                known = max(known, _CHANCE_BY_MEANING)
             self._chances[centre, other] = known
         return known
 

@@ -57,10 +57,11 @@ class Dreamer:
         diary: Diary,
         model: Model,
         recurring_errors: Callable[[], Iterable[Sequence[Occurrence]]],
+        close_pairs: clustering.ClosePairs | None = None,
     ) -> None:
         self._scope, self._library, self._notebook = scope, library, notebook
         self._queue, self._diary, self._model = queue, diary, model
-        self._recurring_errors = recurring_errors
+        self._recurring_errors, self._close_pairs = recurring_errors, close_pairs
 
     def dream(self, day: date | None = None) -> DiaryEntry:
         """Fill the queue from everything, or all up to `day`. Raises Busy if a dream is running."""
@@ -107,7 +108,7 @@ class Dreamer:
                 idle_days=(latest - theme.lessons[-1].day).days,
                 tasks=_tasks_of(theme.lessons, tasks),
             )
-            for theme in clustering.find_themes(lessons, similarity)
+            for theme in clustering.find_themes(lessons, similarity, self._close_pairs)
         ]
         today = day or date.today()
         recurring = self._queue.proposals(theme for theme in themes if len(theme.lessons) > 1)

@@ -122,6 +122,17 @@ class Meaning:
             self._keep("word", "", self._words(model), model, _WORDS_IN_A_BATCH, progress)
         return len(waiting)
 
+    def close_lessons(self, texts: Sequence[str], least: float) -> list[tuple[int, int]]:
+        """The positions of each two of a dream's lessons whose cosine is at least `least`."""
+        if not self._is_on() or (loaded := self._try_loading()) is None:
+            return []
+        from memtui.meaning.space import close_pairs, matrix
+
+        model, encoder = loaded
+        self._keep("lesson", self._scope.project.key, texts, model, _BATCH, None)
+        made = vectors.texts(self._scope.db, "lesson", model)
+        return close_pairs(matrix([made.get(digest(text)) for text in texts], encoder.size), least)
+
     def erase(self) -> None:
         vectors.erase(self._scope.db)
 

@@ -18,7 +18,7 @@ from memtui.text.terms import is_cjk, pairs, runs, terms
 
 _MOST_WORDS = 12_000
 _WORDS_READ = 24  # of a request
-_NEIGHBOURS = 5
+_NEIGHBOURS, _MOST_PAIRED = 5, 12
 # Two words' cosine, measured from the vocabulary's centre, at which one begins to stand for the other.
 _UNRELATED = 0.3
 _OTHER_GLOSS = 0.7
@@ -28,6 +28,22 @@ _EMBEDDED_AT_ONCE = 16
 
 def packed(vectors: Vectors) -> bytes:
     return vectors.astype("<f2").tobytes()
+
+
+def matrix(rows: Iterable[bytes | None], size: int) -> Vectors:
+    """The `packed` vectors as rows. A missing one is zeros, which is close to nothing."""
+    data = b"".join(row or bytes(2 * size) for row in rows)
+    return np.frombuffer(data, "<f2").astype(np.float32).reshape(-1, size)
+
+
+def close_pairs(vectors: Vectors, least: float) -> list[tuple[int, int]]:
+    """Each row with the nearest few of the earlier rows whose cosine with it is at least `least`."""
+    found = []
+    for at in range(1, len(vectors)):
+        cosines = vectors[:at] @ vectors[at]
+        close = np.flatnonzero(cosines >= least)
+        found += [(int(other), at) for other in close[np.argsort(-cosines[close])[:_MOST_PAIRED]]]
+    return found
 
 
 def vocabulary(episodes: Iterable[EpisodeVectors]) -> list[str]:
@@ -47,16 +63,18 @@ class Space:
         notes: Mapping[int, bytes],
     ) -> None:
         self.encoder, self.numbers = encoder, list(episodes)
-        self.episodes = self._matrix(one.data for one in episodes.values()).reshape(-1, 2, encoder.size)
+        self.episodes = matrix((one.data for one in episodes.values()), encoder.size).reshape(
+            -1, 2, encoder.size
+        )
         self.in_korean = np.array([one.korean for one in episodes.values()], bool)
         self._vocabulary, self._notes = vocabulary(episodes.values()), dict(notes)
         embedded = {word: data for word in self._vocabulary if (data := words.get(digest(word)))}
         self._places = {word: at for at, word in enumerate(embedded)}
         self._terms = [terms(word)[0] for word in embedded]
-        matrix = self._matrix(embedded.values())
+        rows = matrix(embedded.values(), encoder.size)
         # Single words all lie close together, so they are compared by their directions from their centre.
-        self._centre = matrix.sum(axis=0) / max(len(matrix), 1)
-        self._words = self._centred(matrix)
+        self._centre = rows.sum(axis=0) / max(len(rows), 1)
+        self._words = self._centred(rows)
 
     @cached_property
     def loanword(self) -> Callable[[str], str | None]:
@@ -83,11 +101,7 @@ class Space:
         """A text that is not embedded yet has a vector of zeros."""
         new = [text for text in dict.fromkeys(texts) if digest(text) not in self._notes][:_EMBEDDED_AT_ONCE]
         self._notes.update(zip(map(digest, new), map(packed, self.encoder.encode(new)), strict=True))
-        nothing = bytes(2 * self.encoder.size)
-        return self._matrix(self._notes.get(digest(text), nothing) for text in texts)
-
-    def _matrix(self, rows: Iterable[bytes]) -> Vectors:
-        return np.frombuffer(b"".join(rows), "<f2").astype(np.float32).reshape(-1, self.encoder.size)
+        return matrix((self._notes.get(digest(text)) for text in texts), self.encoder.size)
 
     def _centred(self, vectors: Vectors) -> Vectors:
         moved = vectors - self._centre

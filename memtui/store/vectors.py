@@ -1,4 +1,4 @@
-"""Embeddings of episodes, words and notes. `model` is the fingerprint of the model that made them."""
+"""Embeddings of episodes, words, notes and lessons. `model` is the fingerprint of their model."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from memtui.store.database import Database, among
 from memtui.store.episodes import EpisodeRow
 from memtui.store.search import number_of
 
-TextKind = Literal["word", "note"]
+TextKind = Literal["word", "note", "lesson"]
 
 _JOINED = "episode_vectors v JOIN episodes e ON e.key = v.episode JOIN trajectories t ON t.key = e.trajectory"
 

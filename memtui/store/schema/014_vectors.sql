@@ -7,7 +7,7 @@ CREATE TABLE episode_vectors (
     data    BLOB NOT NULL
 );
 
--- A word of the episodes, or a note of the project `owner`, by the digest of its text.
+-- A word of the episodes, or a note or lesson of the project `owner`, by the digest of its text.
 CREATE TABLE text_vectors (
     kind   TEXT NOT NULL,
     owner  TEXT NOT NULL,
@@ -17,7 +17,7 @@ CREATE TABLE text_vectors (
     UNIQUE (kind, owner, digest)
 );
 
--- Any word may have come from a forgotten log. The next sync embeds those that remain.
-CREATE TRIGGER forget_word_vectors AFTER DELETE ON trajectories BEGIN
-    DELETE FROM text_vectors WHERE kind = 'word';
+-- Any word or lesson may have come from a forgotten log. Those that remain are embedded again.
+CREATE TRIGGER forget_text_vectors AFTER DELETE ON trajectories BEGIN
+    DELETE FROM text_vectors WHERE kind != 'note';
 END;

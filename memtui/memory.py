@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -44,10 +44,12 @@ if TYPE_CHECKING:
     from memtui.search.filters import Filters
     from memtui.search.finder import Finder, Hit
     from memtui.search.index import SearchIndex
+    from memtui.store.vectors import TextKind
     from memtui.sync.forget import Forgetting
     from memtui.sync.importer import Importer
     from memtui.sync.projects import Projects
     from memtui.sync.report import Progress, SyncReport
+    from memtui.text.similarity import ClosePairs
     from memtui.trajectories.library import Library
     from memtui.trajectories.types import Trajectory
 
@@ -99,13 +101,13 @@ class Memory:
         """Raise `ReadOnly` now, before work is done that could not be kept."""
         self.scope.db.require_writable()
 
-    def reread_model_settings(self) -> None:
-        """Take up what `config.toml` now says about which model is used, and for what."""
+    def reread_settings(self) -> None:
+        """Take up what `config.toml` now says about which models are used, and for what."""
         read, had = load_settings(self.locations.config_file)[0], self.settings
         settings = had._replace(model=read.model, curator=had.curator._replace(default=read.curator.default))
-        if settings != had:
+        if (settings := settings._replace(meaning=read.meaning)) != had:
             self._open(self.scope._replace(settings=settings), self.config_problems)
-            for part in ("model", "reworder", "curator"):
+            for part in ("model", "reworder", "curator", "meaning"):
                 vars(self).pop(part, None)
 
     def at(self, project: Project | str) -> Memory:
@@ -204,7 +206,7 @@ class Memory:
             here.diary,
             here.model,
             lambda: [known.occurrences for known in here.fixes.recurring(_ERRORS_DREAMT)],
-            here.meaning.close_lessons if self.settings.meaning.enabled else None,
+            here._close_pairs("lesson"),
         )
         return dreamer.dream(None if day is None else as_day(day))
 
@@ -293,7 +295,12 @@ class Memory:
     def notes(self) -> Notebook:
         from memtui.notes.notebook import Notebook
 
-        return self.here.notes if self.everything else Notebook(self.scope, self.note_cache, self.history)
+        if self.everything:
+            return self.here.notes
+        return Notebook(self.scope, self.note_cache, self.history, lambda: self._close_pairs("note"))
+
+    def _close_pairs(self, kind: TextKind) -> ClosePairs | None:
+        return partial(self.meaning.close_pairs, kind) if self.settings.meaning.enabled else None
 
     @cached_property
     def searchable_notes(self) -> SearchableNotes:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from memtui.cli.output import warn
+from memtui.cli.output import tell, warn
 from memtui.errors import MemtuiError, NotFound
 from memtui.i18n import language
 from memtui.memory import Memory
@@ -96,6 +96,12 @@ def open_memory() -> Memory:
     for message in (*memory.config_problems, *memory.losses(), *memory.recover()):
         warn(str(message))
     return memory
+
+
+def tell_if_words_alone(memory: Memory) -> None:
+    """Say once that matching by meaning is turned on and cannot be used."""
+    if memory.settings.meaning.enabled and (notice := memory.meaning.notice()):
+        tell(notice)
 
 
 def first_with(memory: Memory, look_up: Callable[[Memory], object]) -> Memory:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.meaning import embed
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.dream import schedule as cron
 from memtui.dream.diary import describe
@@ -77,6 +78,7 @@ def _sync(memory: Memory) -> None:
             tell(notice)
         for problem in memory.sync().problems:
             warn(str(problem))
+        embed(memory)
         memory.curator.judge_unknown()
     except MemtuiError as error:
         warn(f"dreaming on what is synced so far: {error}")

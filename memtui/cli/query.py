@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.common import command, json_option, open_memory, tell_if_words_alone
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.config import CURATORS
 from memtui.curator.types import CuratorName, Payload
@@ -66,6 +66,7 @@ def curate(
         _tell_sources(payload, logged=not preview and not memory.read_only)
     if payload.notice and payload.notice not in payload.text:
         tell(payload.notice)
+    tell_if_words_alone(memory)
     hint_at_sync(memory)
 
 

@@ -6,7 +6,7 @@ import os
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.common import command, json_option, open_memory, tell_if_words_alone
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.errors import BadInput
 from memtui.search.filters import AGENTS, OUTCOMES, Filters
@@ -48,6 +48,7 @@ def search(query: tuple[str, ...], file: str | None, limit: int, as_json: bool, 
         raise BadInput("the query is empty; give some words, or a filter such as --file or --since")
     memory = open_memory()
     hits = memory.search(text, limit, filters)
+    tell_if_words_alone(memory)
     if problem := memory.index.problem():
         warn(str(problem))
     if as_json:
@@ -74,6 +75,7 @@ def _heading(hit: Hit, with_project: bool) -> str:
         f"{hit.kind:8}{hit.id}{place}",
         facts,
         one_line(hit.title, 70),
+        "(by meaning)" * hit.by_meaning,
         f"({hit.project})" * with_project,
     )
     return "  ".join(filter(None, parts))

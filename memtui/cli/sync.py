@@ -56,6 +56,10 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
     for variable in () if paths else ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR"):
         if (folder := os.environ.get(variable)) and not os.path.isdir(absolute(folder)):
             warn(f"{folder}: no such folder, though {variable} names it")
+    if memory.settings.meaning.enabled:
+        from memtui.cli.meaning import embed
+
+        embed(memory)
     judged = _judge(memory)
     if as_json:
         say_json({**report._asdict(), "judged": judged})

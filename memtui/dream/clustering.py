@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from heapq import heapify, heappop, heappush, nlargest
 from itertools import islice, product
@@ -17,11 +17,10 @@ from memtui.dream import repeats, scoring
 from memtui.dream.concepts import SAME, SURE, Shortlist, Similarity
 from memtui.dream.types import Lesson, Theme, fingerprint
 from memtui.dream.wording import as_rule, fitness, is_request, is_typed, wordings
-from memtui.language import cues
+from memtui.language import cues, korean
+from memtui.text.similarity import ClosePairs
 
 Pair = tuple[str, str]
-# The pairs of texts, by their positions, whose embeddings have at least this cosine.
-ClosePairs = Callable[[Sequence[str], float], Iterable[tuple[int, int]]]
 
 _LIKELY = 0.55  # the chance at which a wording joins a centre
 _LINKED = 0.4  # the mean chance at which two groups merge
@@ -30,7 +29,7 @@ _SAME_WORDING = 0.65  # the similarity of two groups' wordings at which they mer
 _BORDERLINE = 0.2
 _RETOLD = 0.42  # the mean similarity at which a line of a log joins a group
 _LASTING = 0.5  # a typed clause with this chance was very likely meant as a lesson
-_SAME_MEANING, _CHANCE_BY_MEANING = 0.7, 0.7  # a cosine, and the chance that it gives a pair
+_SAME_MEANING, _CHANCE_BY_MEANING = 0.62, 0.7  # a cosine, and the chance that it gives a pair
 _SEARCHED = 24  # members whose neighbours are tried
 _COMPARED = 5  # members of a large group that are sampled
 _FLAGGED = ("label", "heading", "correction")
@@ -72,20 +71,19 @@ class _Clusterer:
     def _add_lasting_neighbours(self) -> None:
         """Search the likely preferences by themselves too, or the many tasks would crowd them out."""
         likely = [at for at in self._near if (self._first[at].lasting or 0) >= repeats.PROMISING]
-        likely = [at for at in likely if is_typed(self._first[at])]
+        likely = self._likely = [at for at in likely if is_typed(self._first[at])]
         shortlist = Shortlist([self._texts[at] for at in likely])
         for position, at in enumerate(likely):
             found = (likely[other] for other in shortlist.of(self._texts[at], position))
             self._near[at] = list(dict.fromkeys([*self._near[at], *found]))
 
     def _add_rewordings(self, close_pairs: ClosePairs) -> None:
-        """Link the likely lessons that mean the same. A model cannot tell a rule from its opposite."""
-        first = self._first
-        likely = [
-            at for at in self._near if _is_sure(first[at]) or (first[at].lasting or 0) >= repeats.PROMISING
-        ]
-        likely = [at for at in likely if first[at].mark not in ("resolved", "fixed")]
-        rules = [as_rule(first[at]) for at in likely]
+        """Link the likely preferences that mean the same, unless their words say that they differ.
+
+        Korean ones are left out: the model takes those on different subjects for the same.
+        """
+        likely = [at for at in self._likely if not korean.is_mostly(self._texts[at])]
+        rules = [as_rule(self._first[at]) for at in likely]
         for one, other in close_pairs(rules, _SAME_MEANING):
             if not repeats.differs(rules[one], rules[other]):
                 for a, b in ((likely[one], likely[other]), (likely[other], likely[one])):

@@ -24,6 +24,7 @@ from memtui.store.fixes import Occurrence
 from memtui.store.locks import lock
 from memtui.store.scope import Scope
 from memtui.text.dates import local_day
+from memtui.text.similarity import ClosePairs
 from memtui.trajectories.library import Library
 
 
@@ -57,7 +58,7 @@ class Dreamer:
         diary: Diary,
         model: Model,
         recurring_errors: Callable[[], Iterable[Sequence[Occurrence]]],
-        close_pairs: clustering.ClosePairs | None = None,
+        close_pairs: ClosePairs | None = None,
     ) -> None:
         self._scope, self._library, self._notebook = scope, library, notebook
         self._queue, self._diary, self._model = queue, diary, model

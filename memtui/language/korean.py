@@ -51,6 +51,12 @@ def is_hangul(word: str) -> bool:
     return "\uac00" <= word[:1] <= "\ud7a3"
 
 
+def is_mostly(text: str) -> bool:
+    """Whether a text is Korean, though it may be full of English names."""
+    words = text.split()
+    return sum(is_hangul(word) or is_hangul(word[-1]) for word in words) * 5 > len(words)
+
+
 def other_forms(word: str) -> list[str]:
     """For what may be a noun of one syllable with a particle: the noun alone, and with the others."""
     if len(word) != 2 or word[1] not in _AFTER_ONE_SYLLABLE:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+import threading
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memtui.config import absolute
 from memtui.errors import BadInput, MemtuiError
@@ -13,6 +16,9 @@ from memtui.store.formats import digest
 from memtui.store.scope import Scope
 from memtui.text.sanitize import one_line
 
+if TYPE_CHECKING:
+    from memtui.meaning.encoder import Encoder
+
 NO_EXTRA = 'the extra is not installed; run `pip install ".[meaning]"` in memtui\'s clone'
 # The weights come last, so a folder that has them is complete.
 FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
@@ -20,6 +26,11 @@ FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safete
 _FORMAT = 1
 _PUBLISHER = "sentence-transformers"
 _FINGERPRINTED = 65_536
+_loading = threading.Lock()
+
+
+def names_a_folder(model: str) -> bool:
+    return os.path.isabs(model) or model.startswith(("~", "."))
 
 
 def has_extra() -> bool:
@@ -31,7 +42,7 @@ class ModelFiles:
 
     def __init__(self, scope: Scope, name: str) -> None:
         self.name = name
-        self.is_folder = os.path.isabs(name) or name.startswith(("~", "."))
+        self.is_folder = names_a_folder(name)
         self.repository = name if "/" in name else f"{_PUBLISHER}/{name}"
         self._downloads = scope.locations.home / "models"
         own = absolute(scope.locations.home / os.path.expanduser(name))
@@ -48,14 +59,33 @@ class ModelFiles:
             weights.seek(max(size - _FINGERPRINTED, 0))
             return digest(f"{_FORMAT} {size} ".encode() + weights.read())
 
-    def download(self) -> None:
-        """Fetch what is missing. Nothing else in this package uses the network."""
-        if not self.missing():
-            return
-        if self.is_folder:
-            raise BadInput(f"{self.folder}: not a sentence-transformers model, as it has no {self.missing()}")
-        from huggingface_hub import hf_hub_download
+    def load(self) -> Encoder:
+        """The model, which a process loads once. Raises BadInput if it cannot be used."""
+        with _loading:
+            return _encoder(self.folder, self.fingerprint())
 
+    def require_extra(self) -> None:
+        if not has_extra():
+            raise MemtuiError(NO_EXTRA)
+
+    def needs_download(self) -> bool:
+        return has_extra() and not self.is_folder and bool(self.missing())
+
+    def prepare(self, *, quietly: bool = False) -> None:
+        """Download the model if need be, and check that it loads. Only a user's request leads here."""
+        self.require_extra()
+        if self.needs_download():
+            self._download(quietly)
+        if missing := self.missing():
+            raise BadInput(f"{self.folder}: not a sentence-transformers model, as it has no {missing}")
+        self.load()
+
+    def _download(self, quietly: bool) -> None:
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        if quietly:
+            disable_progress_bars()
         make_private_dir(self._downloads.parent)
         make_private_dir(self._downloads)
         try:
@@ -64,3 +94,10 @@ class ModelFiles:
         except Exception as error:  # its HTTP library's errors come through as they are
             cause = one_line(str(error), 200)
             raise MemtuiError(f"{self.repository} could not be downloaded: {cause}") from None
+
+
+@lru_cache(maxsize=1)
+def _encoder(folder: Path, fingerprint: int) -> Encoder:
+    from memtui.meaning.encoder import Encoder
+
+    return Encoder(folder)

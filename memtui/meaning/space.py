@@ -10,10 +10,10 @@ import numpy as np
 
 from memtui.language import glossary, korean
 from memtui.language.loanwords import Loanwords
-from memtui.meaning import gists
 from memtui.meaning.encoder import Encoder, Vectors
 from memtui.store.formats import digest
 from memtui.store.vectors import EpisodeVectors
+from memtui.text import gists
 from memtui.text.terms import is_cjk, pairs, runs, terms
 
 _MOST_WORDS = 12_000
@@ -36,8 +36,9 @@ def matrix(rows: Iterable[bytes | None], size: int) -> Vectors:
     return np.frombuffer(data, "<f2").astype(np.float32).reshape(-1, size)
 
 
-def close_pairs(vectors: Vectors, least: float) -> list[tuple[int, int]]:
-    """Each row with the nearest few of the earlier rows whose cosine with it is at least `least`."""
+def close_pairs(rows: Sequence[bytes | None], least: float) -> list[tuple[int, int]]:
+    """Each row after the nearest few of the earlier rows whose cosine with it is at least `least`."""
+    vectors = matrix(rows, len(next(filter(None, rows), bytes(2))) // 2)
     found = []
     for at in range(1, len(vectors)):
         cosines = vectors[:at] @ vectors[at]

@@ -10,10 +10,18 @@ from itertools import pairwise
 
 from memtui.notes.links import folded
 from memtui.notes.types import Note, Similar
+from memtui.text.gists import of_note
 from memtui.text.markdown import bare_lines, scan
 from memtui.text.sanitize import one_line
 from memtui.text.sentences import sentences
-from memtui.text.similarity import COMPARED_LENGTH, SHORTEST_INEXACT, idf, near_duplicate, normalized
+from memtui.text.similarity import (
+    COMPARED_LENGTH,
+    SHORTEST_INEXACT,
+    ClosePairs,
+    idf,
+    near_duplicate,
+    normalized,
+)
 from memtui.text.terms import terms
 
 _SHORTEST_ENTRY = 25
@@ -23,6 +31,7 @@ RELATED = 0.3
 COVERS = 0.7
 _PASSAGE_LENGTH = 400
 _FEWEST_SHARED = 2
+_SAME_MEANING = 0.65
 
 
 def duplicates(notes: Iterable[Note]) -> Iterator[tuple[Note, Note, str]]:
@@ -59,6 +68,18 @@ def _min_hashes(words: list[str]) -> list[int]:
     """A bottom-k MinHash of word bigrams. Texts that are nearly the same share several hashes."""
     pairs = {f"{first} {second}" for first, second in pairwise(words[:COMPARED_LENGTH])}
     return heapq.nsmallest(_KEYS, (zlib.crc32(pair.encode()) for pair in pairs))
+
+
+def rewordings(notes: Iterable[Note], close_pairs: ClosePairs) -> Iterator[tuple[Note, Note]]:
+    """Each note that seems to mean what an earlier one does, with that note.
+
+    Entries of a MEMORY.md are left out: most of the close ones there are news of one subject.
+    """
+    files = [note for note in notes if not note.is_entry]
+    for earlier, later in close_pairs(
+        [of_note(note.description, note.body) for note in files], _SAME_MEANING
+    ):
+        yield files[later], files[earlier]
 
 
 class PassageIndex:

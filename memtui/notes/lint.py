@@ -10,13 +10,14 @@ from memtui.notes import frontmatter, index, wiki
 from memtui.notes.create import index_with
 from memtui.notes.dead_links import DeadLink, DeadLinks
 from memtui.notes.draft import FolderDraft
-from memtui.notes.duplicates import duplicates
+from memtui.notes.duplicates import duplicates, rewordings
 from memtui.notes.files import LONG_NOTE, shown
 from memtui.notes.folder import Folder
 from memtui.notes.links import Mention, rewrite_links, with_target
 from memtui.notes.types import Finding
 from memtui.text.markdown import bare_lines, splice
 from memtui.text.sanitize import counted, one_line
+from memtui.text.similarity import ClosePairs
 
 _FLAGGED_ONE_BY_ONE = 20
 
@@ -31,12 +32,13 @@ WHY = {
     "dead-link": "The agent follows it and finds nothing.",
     "ambiguous-link": "The agent may follow it to the wrong note.",
     "duplicate": "Copies drift apart, and then the agent believes whichever it reads first.",
+    "same-meaning": "Two wordings of one fact drift apart, and may already disagree.",
     "bad-frontmatter": "An agent that cannot parse it may drop the name and description when it saves.",
     "long-note": "A note is read whole, so one fact in it costs the tokens of all the others.",
 }
 
 
-def lint(folder: Folder) -> list[Finding]:
+def lint(folder: Folder, close_pairs: ClosePairs | None = None) -> list[Finding]:
     """Findings by file and line, the index first. In Codex's generated files only secrets are a fault."""
     checks = [_secrets, _unreadable, _never_loaded, _index_lines, _unlisted, _links, _duplicates, _notes]
     found = [
@@ -44,6 +46,8 @@ def lint(folder: Folder) -> list[Finding]:
     ]
     if folder.layout.generated:
         found = [finding._replace(fix="", suggestion="") for finding in found]
+    elif close_pairs:
+        found += _rewordings(folder, close_pairs, {one.file for one in found if one.rule == "duplicate"})
     return sorted(found, key=lambda finding: (finding.file != folder.index_file, finding.file, finding.line))
 
 
@@ -151,6 +155,13 @@ def _duplicates(folder: Folder) -> Iterator[Finding]:
     for note, other, how in duplicates(folder.notes.values()):
         place = f"line {other.line}" if other.is_entry and note.is_entry else other.id
         yield _finding("duplicate", note.file, note.line, f"{how} {place}")
+
+
+def _rewordings(folder: Folder, close_pairs: ClosePairs, reported: set[str]) -> Iterator[Finding]:
+    for note, other in rewordings(folder.notes.values(), close_pairs):
+        if note.file not in reported:
+            reported.add(note.file)
+            yield _finding("same-meaning", note.file, note.line, f"may say the same as {other.id}")
 
 
 def _notes(folder: Folder) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ from memtui.notes.tracking import Version
 from memtui.notes.types import Document, Finding, Index, Note, Similar
 from memtui.notes.usage import Usage, usage_of
 from memtui.store.scope import Scope
+from memtui.text.similarity import ClosePairs
 
 List = builtins.list
 Item = TypeVar("Item", bound=Revision | str)
@@ -31,7 +32,10 @@ Revisions = Revision | str | Sequence[Revision | str]
 class Notebook:
     """Every `plan_` method takes `on`, an earlier plan to build on, so that both make one change."""
 
-    def __init__(self, scope: Scope, cache: NoteCache, history: History) -> None:
+    def __init__(
+        self, scope: Scope, cache: NoteCache, history: History, close_pairs: Callable[[], ClosePairs | None]
+    ) -> None:
+        self._close_pairs = close_pairs
         self._scope, self._cache, self._history = scope, cache, history
         self._passages: tuple[Folder, PassageIndex] | None = None
 
@@ -113,7 +117,7 @@ class Notebook:
         return known[1].similar(text, limit)
 
     def lint(self) -> List[Finding]:
-        return lint.lint(self._folder())
+        return lint.lint(self._folder(), self._close_pairs())
 
     def watch(self, stop: threading.Event) -> Iterator[set[str]]:
         """Yield the files that changed, each time some do, until `stop` is set. It blocks in between."""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from memtui.errors import NotFound
-from memtui.meaning.gists import conclusion
-from memtui.retrieval.candidates import Candidate, Moment, gather
+from memtui.retrieval import near
+from memtui.retrieval.candidates import Candidate, Moment, gather, page_candidate
+from memtui.retrieval.notes import find_page
 from memtui.retrieval.rank import relevance
 from memtui.retrieval.weights import DEFAULT_WEIGHTS
 from memtui.search.corpus import Corpus
@@ -17,6 +19,10 @@ from memtui.search.query import MAX_QUERY, Words, parse
 from memtui.search.snippets import excerpt, spans
 from memtui.text.dates import local_day
 from memtui.text.sanitize import plain
+from memtui.trajectories.types import conclusion
+
+if TYPE_CHECKING:
+    from memtui.meaning.space import Sense
 
 _LEAST_SHARE_OF_BEST = 0.6
 # The shipped weights foresee which files a task needs. A search asks for what was said.
@@ -36,7 +42,9 @@ def blended(corpus: Corpus, query: str, limit: int, filters: Filters, by_words: 
     known = {(hit.project, hit.id): hit for hit in by_words}
     shown = Words(parse(" ".join([query, *sense.english])))
     found = {(hit.project, hit.id): hit for hit in first}
-    for candidate in _best(pool.candidates, filters):
+    for candidate in (*_best(pool.candidates), *_near_notes(corpus, sense)):
+        if not candidate.number and (filters.episodes_only or not filters.includes(candidate.source.time)):
+            continue
         key = candidate.source.project, candidate.source.id
         if len(found) < limit and (key in known or candidate.is_close):
             with suppress(NotFound):  # forgotten since it was found
@@ -48,12 +56,17 @@ def _is_plain_match(hit: Hit, words: Words) -> bool:
     return len(words.found_in_text(f"{hit.title} {hit.snippet}")) == len(words)
 
 
-def _best(candidates: Sequence[Candidate], filters: Filters) -> Iterator[Candidate]:
-    passing = [
-        c for c in candidates if c.number or (not filters.episodes_only and filters.includes(c.source.time))
-    ]
-    ranked = sorted(((relevance(c, _WEIGHTS), c) for c in passing), key=lambda item: -item[0])
+def _best(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    ranked = sorted(((relevance(c, _WEIGHTS), c) for c in candidates), key=lambda item: -item[0])
     return (candidate for value, candidate in ranked if value >= _LEAST_SHARE_OF_BEST * ranked[0][0])
+
+
+def _near_notes(corpus: Corpus, sense: Sense) -> Iterator[Candidate]:
+    """Retrieval leaves out the notes that an agent has loaded anyway, and a search must not."""
+    cosines = near.notes(corpus, sense)
+    for key in sorted(near.nearest(cosines), key=lambda key: -cosines[key]):
+        if page := find_page(corpus, key[1]):
+            yield page_candidate(*page, {})._replace(cosine=cosines[key])
 
 
 def _hit(corpus: Corpus, candidate: Candidate, words: Words) -> Hit:

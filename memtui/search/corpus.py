@@ -78,7 +78,7 @@ class SearchableFile:
     @cached_property
     def gists(self) -> dict[str, str]:
         """What is embedded of each note or entry, by its id. Daily logs are not."""
-        from memtui.meaning.gists import of_note
+        from memtui.text.gists import of_note
 
         pages = [] if self.kind == "log" else self.own_pages
         return {page.id: of_note(page.summary.partition("\n")[0], page.text) or page.title for page in pages}

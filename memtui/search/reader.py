@@ -159,6 +159,8 @@ class IndexReader:
         """A reader of these episodes alone. None leaves out none."""
         if numbers is None:
             return self
+        if self._within.numbers is not None:
+            numbers = set(numbers).intersection(self._within.numbers)
         return IndexReader(self._episodes, self._passages, self._within._replace(numbers=numbers))
 
     def latest(self, limit: int) -> list[int]:

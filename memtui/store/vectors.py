@@ -64,11 +64,12 @@ def put_texts(
     db.run_many("INSERT OR REPLACE INTO text_vectors VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def keep_texts(db: Database, kind: TextKind, owner: str, digests: Collection[int]) -> None:
-    """Delete the owner's other texts of this kind."""
-    held = db.rows("SELECT digest FROM text_vectors WHERE kind = ? AND owner = ?", (kind, owner))
+def keep_texts(db: Database, kind: TextKind, owner: str, model: int, digests: Collection[int]) -> set[int]:
+    """Delete the owner's other texts of this kind. Returns those that have a vector from this model."""
+    held = db.rows("SELECT digest, model FROM text_vectors WHERE kind = ? AND owner = ?", (kind, owner))
     if gone := [(kind, owner, row["digest"]) for row in held if row["digest"] not in digests]:
         db.run_many("DELETE FROM text_vectors WHERE kind = ? AND owner = ? AND digest = ?", gone)
+    return {row["digest"] for row in held if row["model"] == model}
 
 
 def version(db: Database) -> tuple[object, ...]:

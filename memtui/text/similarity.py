@@ -5,7 +5,10 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Set
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
+
+# Finds the pairs of texts, by their positions, whose embeddings have at least the given cosine.
+ClosePairs = Callable[[Sequence[str], float], Iterable[tuple[int, int]]]
 
 # Tantivy's parameters, so that a score from here can be compared with one from the search index.
 _K1, _B = 1.2, 0.75

@@ -1,5 +1,6 @@
 """Trajectories, episodes and steps, the same for every agent."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from memtui.store.episodes import Judge as Judge
@@ -53,6 +54,11 @@ class Step(NamedTuple):
 
     def id_in(self, trajectory: str) -> str:
         return f"{trajectory}:{self.line}.{self.block}"
+
+
+def conclusion(steps: Sequence[Step]) -> str:
+    """The agent's last words, of the work that was kept."""
+    return next((step.text for step in reversed(steps) if step.kind == "reply" and not step.rewound), "")
 
 
 class Outcome(NamedTuple):

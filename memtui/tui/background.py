@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 
 from memtui.errors import Busy, Problem
-from memtui.i18n import localized, tr, trn
+from memtui.i18n import later, localized, tr, trn
 from memtui.memory import Memory
 from memtui.tui.context import AppContext
 from memtui.tui.jobs import Stopped
@@ -57,11 +57,13 @@ class Background:
             if not self.context.demo_tasks and (await run(lambda: bool(memory.importer.first_run_notice()))):
                 self._show_notice()
             self._show(tr("syncing"))
-            report = await run(memory.sync, progress=partial(self._progress, asyncio.get_running_loop()))
+            report = await run(memory.sync, progress=self._progress(later("syncing {share:.0%}")))
             self.problems = list(dict.fromkeys([*self.problems, *report.problems, *report.notices]))
             if asked:
                 self.context.say(localized(report.summary))
             self.context.reload()
+            if memory.settings.meaning.enabled:
+                await self._embed(memory)
             await self._catch_up(memory)
             self._show(tr("synced {time}", time=time.strftime("%H:%M")))
             await run(lambda: memory.curator.judge_unknown())
@@ -72,6 +74,13 @@ class Background:
             raise
         finally:
             self._syncing = False
+
+    async def _embed(self, memory: Memory) -> None:
+        with suppress(Busy):
+            await self.jobs.run("sync", memory.meaning.update, self._progress(later("embedding {share:.0%}")))
+        if notice := await self.jobs.run("sync", memory.meaning.notice):
+            self.context.say(localized(notice), warn=True)
+        self.context.reload()
 
     async def _catch_up(self, memory: Memory) -> None:
         proposed = 0
@@ -89,12 +98,15 @@ class Background:
                 )
             )
 
-    def _progress(self, loop: asyncio.AbstractEventLoop, done: int, total: int) -> None:
+    def _progress(self, doing: str) -> Callable[[int, int], None]:
+        return partial(self._report, asyncio.get_running_loop(), doing)
+
+    def _report(self, loop: asyncio.AbstractEventLoop, doing: str, done: int, total: int) -> None:
         if self.jobs.stopping.is_set():
             raise Stopped
         if total and time.monotonic() - self._reported_at > _PROGRESS_EVERY:
             self._reported_at = time.monotonic()
-            loop.call_soon_threadsafe(self._show, tr("syncing {share:.0%}", share=done / total))
+            loop.call_soon_threadsafe(self._show, tr(doing, share=done / total))
 
     def _show(self, doing: str) -> None:
         self.doing = doing

@@ -22,7 +22,7 @@ async def may_send(context: AppContext, use: str, request: Callable[[], str]) ->
     """`request` gives the text that would be sent. The user may pick another model on the way."""
     memory = context.memory
     while True:
-        await context.jobs.run("consent", memory.reread_model_settings)
+        await context.jobs.run("consent", memory.reread_settings)
         asked = (use, *destination(memory.settings.model))
         if asked in context.agreed or (use == "curate" and memory.settings.curator.uses_model):
             return True

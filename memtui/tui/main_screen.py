@@ -79,6 +79,7 @@ class MainScreen(Screen[None]):
         key("ctrl+r", "sync", "sync", "Sync now"),
         key("i", "connect", "connect", "Connect Claude Code, Codex or OpenClaw"),
         key("M", "choose_model", "model", "Choose and try a model: Claude Code, Codex, an API or a server"),
+        key("W", "switch_meaning", "meaning", "Turn matching by meaning on or off"),
         key("O", "schedule", "schedule", "Schedule or stop overnight dreams"),
         key("full_stop", "dismiss_hint", "hide", "Hide the first-run notice or the set-up hint"),
         key(
@@ -169,7 +170,7 @@ class MainScreen(Screen[None]):
         self.pane.load_if_stale()
         self.load_status()
         # An undo may have taken back a choice of model, and with it the leave to call that model.
-        self.jobs.load("settings", self.memory.reread_model_settings, lambda _: None)
+        self.jobs.load("settings", self.memory.reread_settings, lambda _: None)
 
     def expect_rows(self) -> None:
         self.pane.expect_rows()
@@ -280,6 +281,13 @@ class MainScreen(Screen[None]):
         await choose_model(self.context)
 
     @flow
+    async def action_switch_meaning(self) -> None:
+        from memtui.tui.meaning_switch import switch_meaning  # kept out of the first screen
+
+        if await switch_meaning(self.context):
+            self.background.sync()
+
+    @flow
     async def action_schedule(self) -> None:
         await overlays.show_schedule(self.context)
         self.load_status()
@@ -342,7 +350,7 @@ class MainScreen(Screen[None]):
             return bool(self.trail) or self.pane.can_go_back
         if action == "dismiss_hint":
             return self.hint.has_class("shown") or self.notice.has_class("shown")
-        if action in ("connect", "choose_model", "schedule"):
+        if action in ("connect", "choose_model", "switch_meaning", "schedule"):
             return not self.demo and not self.memory.read_only
         if action == "demo":
             return not self.demo

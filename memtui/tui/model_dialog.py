@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from rich.text import Text
 from textual.binding import BindingType
 
-from memtui.agents import model_choice
+from memtui.agents import settings_edit
 from memtui.config import PROVIDERS, Settings, settings_in
 from memtui.errors import BadInput, MemtuiError, explain
 from memtui.i18n import later, localized, tr, trn
@@ -48,12 +48,12 @@ _OLLAMA = "http://localhost:11434/v1"
 
 async def choose_model(context: AppContext) -> None:
     memory, run = context.memory, partial(context.jobs.run, CHANGES)
-    await run(memory.reread_model_settings)
+    await run(memory.reread_settings)
     if (wanted := await ModelDialog(context).ask(context.app)) is None:
         return
-    if (plan := await run(model_choice.plan, memory, wanted)).edits:
+    if (plan := await run(settings_edit.plan, memory, wanted)).edits:
         await context.change(memory.project.key, lambda own: own.history.apply(plan))
-        await run(memory.reread_model_settings)
+        await run(memory.reread_settings)
 
 
 class ModelDialog(Dialog[Settings]):

@@ -104,6 +104,8 @@ class SearchDialog(Dialog[Hit]):
         rows = []
         for number, hit in enumerate(self.context.memory.search(query, HITS_SHOWN, filters)):
             title, snippet = _with_matches(hit.title, query, ""), _with_matches(hit.snippet, query, "muted")
+            if hit.by_meaning:
+                title = Text.assemble(("≈ ", "muted"), title)
             rows += [Row(number, hit, partial(_title, title)), Row(None, None, partial(_snippet, snippet))]
         return rows
 

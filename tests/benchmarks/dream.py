@@ -67,15 +67,19 @@ def _marked(title, workspace, day, wanted, unwanted, at_least=None):
 def real_histories(names, show):
     for name in histories.named(names):
         with histories.opened(name) as memory:
-            took = seconds(memory.dream)
-            waiting = [one for one in memory.queue.list() if one.gates]
-            report(f"{name}: proposals", len(waiting), detail=f"dreamt in {took:.1f} s")
-            if (key := real_data() / f"history-labels/{name}.json").exists():
-                _recall(name, memory, waiting, json.loads(key.read_text(encoding="utf-8"))["themes"], show)
-            for one in waiting[:20] if show else ():
-                print(f"  {one.score:.2f} {one.text}")
-                for text in list(dict.fromkeys(lesson.text for lesson in one.evidence))[:4]:
-                    print(f"         {text[:110]}")
+            real_history(name, name, memory, show)
+
+
+def real_history(title, name, memory, show):
+    took = seconds(memory.dream)
+    waiting = [one for one in memory.queue.list() if one.gates]
+    report(f"{title}: proposals", len(waiting), detail=f"dreamt in {took:.1f} s")
+    if (key := real_data() / f"history-labels/{name}.json").exists():
+        _recall(title, memory, waiting, json.loads(key.read_text(encoding="utf-8"))["themes"], show)
+    for one in waiting[:20] if show else ():
+        print(f"  {one.score:.2f} {one.text}")
+        for text in list(dict.fromkeys(lesson.text for lesson in one.evidence))[:4]:
+            print(f"         {text[:110]}")
 
 
 def _recall(name, memory, waiting, labelled, show):

@@ -1,4 +1,4 @@
-"""Matching by meaning: `meaning requests|eval|speed [HISTORY...]`, with `MEMTUI_TEST_MODEL` set.
+"""Matching by meaning: `meaning requests|eval|dreams|notes|speed [HISTORY...]`, with `MEMTUI_TEST_MODEL` set.
 
 `requests` asks for known episodes in Korean and in other English words. `eval` replays real tasks.
 """
@@ -10,8 +10,11 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from memtui import Memory
 from memtui.config import MeaningSettings
-from tests.benchmarks import histories
+from memtui.meaning.encoder import Encoder
+from tests.benchmarks import dream, histories
+from tests.benchmarks.harness import real_data, world
 
 REQUESTS = json.loads(Path(__file__).with_name("meaning_requests.json").read_bytes())
 MODEL = os.environ.get("MEMTUI_TEST_MODEL", "")
@@ -64,15 +67,46 @@ def speed(names):
                 f"{name}: {memory.meaning.status().embedded} episodes in {time.process_time() - start:.0f} s"
             )
             texts = [request[language] for request in REQUESTS[:20] for language in ("korean", "english")]
-            for how, one in (("words", words), ("meaning", memory), ("meaning, a new process", None)):
+            for how, one in (("words", words), ("meaning", memory)):
                 start = time.process_time()
-                for text in texts if one else texts[:4]:
-                    (one or memory._over(memory.scope)).search(text)
-                print(
-                    f"a search by {how}: {(time.process_time() - start) / (40 if one else 4) * 1000:.0f} ms"
-                )
+                for text in texts:
+                    one.search(text)
+                print(f"a search by {how}: {(time.process_time() - start) / len(texts) * 1000:.0f} ms")
+            start = time.process_time()
+            Encoder(Path(MODEL))
+            print(f"loading the model, once in each process: {time.process_time() - start:.1f} s")
+
+
+def dreams(names):
+    for name in names:
+        with histories.opened(name) as words:
+            for how, memory in (("words", words), ("meaning", by_meaning(words))):
+                dream.real_history(f"{name} by {how}", name, memory, show=True)
+
+
+def notes(_):
+    """Each line has a note, its rewording, and another fact on its subject."""
+    lines = Path(__file__).with_name("reworded_notes.txt").read_text("utf-8").splitlines()
+    with world() as folders:
+        for number, line in enumerate(lines):
+            for kind, text in zip("abc", line.split(" | "), strict=True):
+                (folders.project / f"{number}{kind}.md").write_text(text, "utf-8")
+        for folder in (folders.project, real_data() / "notes/blog", real_data() / "notes/korean"):
+            with Memory(folder) as words:
+                for how, memory in (("words", words), ("meaning", by_meaning(words))):
+                    found = [one for one in memory.notes.lint() if one.rule in ("duplicate", "same-meaning")]
+                    right = [
+                        one
+                        for one in found
+                        if one.message.endswith(f" {one.file[:-4]}a.md") and one.file.endswith("b.md")
+                    ]
+                    print(
+                        f"{folder.name} by {how}: {len(right)} rewordings, {len(found) - len(right)} others"
+                    )
 
 
 if __name__ == "__main__":
     part, *names = sys.argv[1:] or ["requests"]
-    {"requests": requests, "eval": evaluate, "speed": speed}[part](histories.named(names or ["report"]))
+    {"requests": requests, "eval": evaluate, "dreams": dreams, "notes": notes, "speed": speed}[part](
+        histories.named(names or ["report"])
+    )

@@ -29,6 +29,7 @@ _SIGNALS = {
     "episode": later("same words"),
     "passage": later("same words"),
     "files": later("same files"),
+    "meaning": later("meaning"),
     "recency": later("recent"),
     "edits": later("changed files"),
     "outcome": later("succeeded"),

@@ -1,4 +1,4 @@
-"""Save a choice of model in `config.toml`, as a change that can be undone and that touches nothing else."""
+"""Save a choice of models in `config.toml`, as a change that can be undone and that touches nothing else."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from memtui.notes.plan import Plan
 
 # The provider comes first, since the defaults of the others depend on it.
 _KEYS = [("model", key) for key in ("provider", "name", "url", "key_variable", "judge", "dream")]
-_KEYS.append(("curator", "default"))
+_KEYS += [("curator", "default"), ("meaning", "enabled"), ("meaning", "model")]
 
 
 def plan(memory: Memory, wanted: Settings) -> Plan:
-    """The edit after which the file gives `wanted`'s provider, model and uses. It has none if it does now."""
+    """The edit after which the file gives `wanted`'s models and their uses. It has none if it does now."""
     file = memory.locations.config_file
 
     def rewrite(text: str) -> str:
@@ -31,7 +31,10 @@ def plan(memory: Memory, wanted: Settings) -> Plan:
 
     edit = addition(file, rewrite)
     changed = (edit.before or b"") != edit.after
-    return Plan(f"Use {wanted.model.provider} as the model's provider", (edit,) if changed else ())
+    summary = f"Use {wanted.model.provider} as the model's provider"
+    if wanted.meaning != memory.settings.meaning:
+        summary = "Match by meaning too" if wanted.meaning.enabled else "Match by words alone"
+    return Plan(summary, (edit,) if changed else ())
 
 
 def _with(text: str, table: str, key: str, value: object) -> str:

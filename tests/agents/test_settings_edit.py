@@ -1,7 +1,7 @@
 import pytest
 
 from memtui import Memory
-from memtui.agents import model_choice
+from memtui.agents import settings_edit
 from memtui.config import PROVIDERS
 
 
@@ -25,8 +25,8 @@ def test_only_what_differs_is_changed_and_it_can_be_undone(folders, before, afte
         file.write_bytes(before.encode())
     with Memory() as memory:
         wanted = memory.settings._replace(model=PROVIDERS["codex"])
-        memory.history.apply(model_choice.plan(memory, wanted))
+        memory.history.apply(settings_edit.plan(memory, wanted))
         assert file.read_bytes().decode() == after
-        assert not model_choice.plan(memory, wanted).edits
+        assert not settings_edit.plan(memory, wanted).edits
         memory.history.undo()
     assert (file.read_bytes().decode() if file.exists() else None) == before

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
-from memtui.language import korean
 from memtui.text.markdown import bare_lines, scan
 from memtui.text.terms import is_cjk, parts_of, runs, terms
-from memtui.trajectories.types import Step
 
 # Longer stretches cost more, and found no more episodes.
 EMBEDDED = 300
@@ -16,7 +13,6 @@ EMBEDDED = 300
 _LISTED = 600
 _READ = 4_000
 _SHORTEST_WORD, _LONGEST_WORD = 3, 24
-_KOREAN_SHARE = 0.2
 _FOLDERS = re.compile(r"(?<!\S)\S*/(?=[^/\s])")
 _HASH = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b")
 _IDENTIFIER = re.compile(r"\w+", re.ASCII)
@@ -39,10 +35,6 @@ def of_note(description: str, body: str) -> str:
     return gist(body if description in body else f"{description}\n\n{body}")
 
 
-def conclusion(steps: Sequence[Step]) -> str:
-    return next((step.text for step in reversed(steps) if step.kind == "reply" and not step.rewound), "")
-
-
 def words_in(*texts: str) -> list[str]:
     """The distinct words near the start of these texts that can be searched for, in lower case."""
     found = (run.lower() for text in texts for run in runs(gist(text, _LISTED)) if not is_cjk(run))
@@ -51,8 +43,3 @@ def words_in(*texts: str) -> list[str]:
         for word in dict.fromkeys(found)
         if word.isalpha() and _SHORTEST_WORD <= len(word) <= _LONGEST_WORD and terms(word)
     ]
-
-
-def is_korean(text: str) -> bool:
-    words = runs(text)
-    return sum(map(korean.is_hangul, words)) > _KOREAN_SHARE * len(words)

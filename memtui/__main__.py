@@ -30,8 +30,8 @@ def main() -> None:
     try:
         run()
     except SystemExit as ending:
-        # A search has closed and flushed all that it opened. Taking the modules apart would add a twentieth.
-        if command == "search" and not ending.code:
+        # These have closed and flushed all that they opened, and freeing their memory takes a while.
+        if command in ("search", "eval") and not ending.code:
             sys.stderr.flush()
             os._exit(0)
         raise

@@ -171,6 +171,8 @@ class IndexReader:
 
     def scores(self, field: str, weights: Mapping[str, float], numbers: Collection[int]) -> dict[int, float]:
         """BM25 of these episodes by one field. For `passage`, that of each one's best."""
+        if not weights:
+            return {}
         part = self._part(field)
         limit = _PASSAGES_SCORED if part is self._passages else len(numbers)
         return part.best(_summed(part.among("episode", numbers), part.weighted(field, weights)), limit or 1)

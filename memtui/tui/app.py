@@ -53,7 +53,12 @@ class MemtuiApp(App[Literal["demo"]]):
         self.register_theme(LIGHT)
         i18n.use(i18n.preferred(memory.preference("language")))
         remembered = memory.preference("theme")
-        self.theme = remembered if remembered in self.available_themes else DARK.name
+        if remembered in self.available_themes and remembered != DARK.name:
+            self.theme = remembered
+        else:
+            # Textual starts dark too, and assigning a theme would have it parse every stylesheet twice.
+            self.set_reactive(MemtuiApp.theme, DARK.name)
+            self.stylesheet.set_variables(self.get_css_variables())
         self.main_screen = MainScreen(memory, self.jobs, demo_tasks, background, opening)
 
     def get_default_screen(self) -> MainScreen:

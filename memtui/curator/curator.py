@@ -248,6 +248,8 @@ def _offline(given: CuratorInput, *, asked: bool = True) -> Payload:
         if confident and chosen != unasked:
             files = counted(len(unasked.leads), "file")
             notice = f"The hook would give less: {counted(len(unasked.lines), 'line')} and {files}."
+        if confident and any(material.source.by_meaning for material in given.materials):
+            notice = "The hook matches by words alone, and may give less."
     if any(chosen):
         lines, used = selection.lay_out(given, chosen, confident)
         payload = _payload(given, lines, used, notice)

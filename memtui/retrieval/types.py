@@ -26,6 +26,10 @@ class Source(NamedTuple):
     text: str = ""  # of a note or section, secrets redacted; an episode's steps are loaded when needed
     line: int = 0  # where `text` starts in its file
 
+    @property
+    def by_meaning(self) -> bool:
+        return any(signal == "meaning" for signal, _ in self.why)
+
 
 class Match(NamedTuple):
     """The estimate that a source is about the task."""

@@ -40,6 +40,11 @@ def test_a_rewording_and_a_korean_task_find_their_episode(embedded, asked, sessi
     assert sessions(embedded.retriever.retrieve(asked).sources)[0] == session
 
 
+def test_a_payload_does_not_promise_that_the_hook_would_give_it(embedded):
+    payload = embedded.curate("invoice rounding loses money", preview=True)
+    assert payload.confident and "by words alone" in payload.notice
+
+
 def test_hits_with_every_word_stay_first_and_nonsense_finds_nothing(embedded):
     hit, *_ = embedded.search("invoice rounding")
     assert (sessions([hit]), hit.by_meaning) == (["invoice"], False)

@@ -104,6 +104,8 @@ def payload_page(payload: Payload, moment: HandoverMoment = "task") -> b.DetailP
         size = " " + tr("{used} of {budget}", used=payload.tokens, budget=payload.budget)
         size += tr(", picked from {raw:,} in the sources", raw=raw) * (raw > 0)
         sure = " " + (tr("confident enough for the hook to hand over") if payload.confident else tr("weak"))
+        if payload.confident and any(source.by_meaning for source in payload.sources):
+            sure = " " + tr("confident")
         style = "good" if payload.confident else "warn"
         blocks.append(b.field(tr("Tokens"), Text.assemble(b.gauge(payload.tokens / payload.budget), size)))
         if moment == "task":

@@ -18,6 +18,11 @@ class Locations(NamedTuple):
     openclaw: Path
 
     @property
+    def user(self) -> Path | None:
+        """Where other agents' folders start. With None they lie beside `claude`, and no variable counts."""
+        return None
+
+    @property
     def config_file(self) -> Path:
         return self.home / "config.toml"
 
@@ -26,9 +31,15 @@ class Locations(NamedTuple):
         return self.home / "dream.log"
 
 
+class _UsersLocations(Locations):
+    @property
+    def user(self) -> Path:
+        return Path(os.path.expanduser("~"))
+
+
 def find_locations(home: str | os.PathLike[str] | None = None) -> Locations:
     """memtui's own folder and the agents' folders, unless environment variables move them."""
-    return Locations(
+    return _UsersLocations(
         home=absolute(home or os.environ.get("MEMTUI_HOME") or _user_data_dir()),
         claude=absolute(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"),
         codex=absolute(os.environ.get("CODEX_HOME") or "~/.codex"),

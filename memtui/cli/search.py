@@ -9,7 +9,7 @@ import click
 from memtui.cli.common import command, json_option, open_memory, tell_if_words_alone
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.errors import BadInput
-from memtui.search.filters import AGENTS, OUTCOMES, Filters
+from memtui.search.filters import OUTCOMES, Filters
 from memtui.search.finder import Hit
 from memtui.text.sanitize import counted, one_line
 
@@ -27,7 +27,7 @@ from memtui.text.sanitize import counted, one_line
 @click.argument("query", nargs=-1)
 @click.option("--since", metavar="DATE", help="From this day: 2031-05-04, 2031-05, 30d, 'last month'.")
 @click.option("--until", metavar="DATE", help="Up to and including this day, week or month.")
-@click.option("--agent", metavar="NAME", help=f"Only this agent's episodes: {', '.join(AGENTS)}.")
+@click.option("--agent", metavar="NAME", help="Only this agent's episodes, such as claude-code or gemini.")
 @click.option("--outcome", metavar="RESULT", help=f"Only episodes that ended so: {', '.join(OUTCOMES)}.")
 @click.option(
     "--file", type=click.Path(readable=False), help="Only episodes that changed this file or folder."

@@ -28,7 +28,7 @@ class DemoProject(NamedTuple):
 
 def build(base: Path, today: date) -> DemoProject:
     root = base / "stacks"
-    locations = Locations(*(base / name for name in ("memtui", "claude", "codex", "openclaw")))
+    locations = Locations(base / "memtui", base / "claude", base / "codex", base / "openclaw")
     log_dir = locations.claude / "projects" / slug(str(root))[-200:]
     files = _texts("project")
     sessions = [

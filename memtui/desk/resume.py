@@ -16,8 +16,8 @@ from memtui.memory import Memory
 from memtui.projects import slug
 from memtui.store import atomic
 from memtui.text.sanitize import one_line, plain
-from memtui.trajectories import readers
-from memtui.trajectories.readers.resuming import Resume
+from memtui.trajectories.agents import AGENTS, title_of
+from memtui.trajectories.description import Resume
 from memtui.trajectories.sessions import Session
 
 # Anyone may have written the log, and the id goes into a command line, a path and a glob pattern.
@@ -36,6 +36,10 @@ class Reopening(NamedTuple):
     deleted_log: Path | None  # where the log has to be put back, if the agent no longer has it
 
     @property
+    def client(self) -> str:
+        return title_of(self.session.agent)
+
+    @property
     def shell_line(self) -> str:
         """The same as one line for a POSIX shell."""
         return f"cd {shlex.quote(self.folder)} && {shlex.join(self.command)}"
@@ -43,7 +47,7 @@ class Reopening(NamedTuple):
     def program(self) -> str:
         if found := shutil.which(self.command[0]):
             return os.path.abspath(found)
-        raise CannotResume(f"{self.how.client} is not installed: `{self.command[0]}` is not on PATH")
+        raise CannotResume(f"{self.client} is not installed: `{self.command[0]}` is not on PATH")
 
     def run(self) -> int:
         """Give the agent the terminal until it ends, and return its exit code."""
@@ -52,14 +56,16 @@ class Reopening(NamedTuple):
 
 def plan(memory: Memory, session: Session) -> Reopening:
     """How to reopen a session. Nothing is written."""
-    how = readers.resume_of(session.agent)
+    how = AGENTS[session.agent].resume
     if how is None:
         raise CannotResume(f"{session.agent} has no command that reopens a session by its id")
     header = memory.trajectories.header(session.id, session.project)
     if header.subagent:
         raise CannotResume("this is a subagent's log, and the session that started it is not kept")
     if not _SESSION_ID.fullmatch(session.session):
-        raise CannotResume(f"{one_line(session.session, 60)!r} is no session id that {how.client} would give")
+        raise CannotResume(
+            f"{one_line(session.session, 60)!r} is no session id that {title_of(session.agent)} would give"
+        )
     folder = header.cwd or session.project
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         raise CannotResume(f"the session's folder, {one_line(folder, 200)}, is not on this machine")
@@ -71,7 +77,8 @@ def plan(memory: Memory, session: Session) -> Reopening:
 
 def _deleted_log(memory: Memory, session: Session, how: Resume, folder: str) -> Path | None:
     """Always inside the agent's own folder, whatever path a log or a backup names."""
-    home = how.home(memory.locations)
+    agent = AGENTS[session.agent]
+    home = agent.base_of(agent.places[0], memory.locations)
     patterns = [pattern.format(session=session.session) for pattern in how.found]
     if not how.log or any(next(home.glob(pattern), None) for pattern in patterns):
         return None
@@ -90,7 +97,7 @@ def put_back(memory: Memory, reopening: Reopening) -> Path | None:
     if log is None:
         return None
     if memory.read_only:
-        raise ReadOnly(f"{log}: {reopening.how.client} has deleted it, and --read-only puts nothing back")
+        raise ReadOnly(f"{log}: {reopening.client} has deleted it, and --read-only puts nothing back")
     data = b"".join(library.export(session.id, session.project))
     for name in dict.fromkeys(file.name for file in library.files(session.id, session.project)):
         parts = PurePosixPath(name.replace("\\", "/")).parts

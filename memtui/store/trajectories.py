@@ -1,13 +1,14 @@
 """The `trajectories` table, and the ids of forgotten trajectories, which sync must not import again."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from memtui.store import state
 from memtui.store.database import Database, among
 from memtui.store.formats import digest
 
-Agent = Literal["claude-code", "codex", "openclaw", "generic"]
+# The name in an agent's description, such as "claude-code", or "generic".
+Agent = str
 
 # The column `unread`: episodes are current; the archive is ahead of them; only the log's end was read again.
 READ, UNREAD, END_READ = 0, 1, 2

@@ -50,7 +50,7 @@ class Copier:
             if sources.is_database(log, file.head):
                 self._copy_source(log, file.head)
                 return
-            agent = file.agent(thorough=log.expected)
+            agent = file.agent(log.likely, thorough=log.expected)
             if agent is None or agent == "generic":
                 kept = self._copy_other(log, file, agent)
             else:
@@ -207,7 +207,7 @@ class Copier:
             if self._extend(file, label._replace(id=row.id), row):
                 self._copy_extras(log, label._replace(id=row.id), row.key)
                 return
-        if known and label.agent in readers.SOURCES:
+        if known and readers.source_of(label.agent):
             with file.open() as stream:
                 lines = self._in_time(lines_of(file.blocks(stream), file.encoding))
             self._batch.cut_short |= lines is None

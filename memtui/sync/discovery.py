@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from memtui.config import Locations
 from memtui.errors import Problem
@@ -19,8 +19,10 @@ from memtui.projects import Project, claude_log_dir
 from memtui.store.atomic import make_private_dir
 from memtui.store.formats import digest
 from memtui.text.sanitize import well_formed
+from memtui.trajectories.agents import AGENTS
 
-Origin = Literal["claude", "codex", "openclaw", "given"]
+# The short name of the agent in whose folder a log lies, or "given".
+Origin = str
 
 DATABASE_SUFFIXES = (".sqlite", ".db")
 _OPENCLAW_STORE = "openclaw-agent.sqlite"
@@ -39,6 +41,7 @@ class Log(NamedTuple):
     extras: tuple[tuple[str, str], ...] = ()  # the name and path of each file that goes with it
     expected: bool = True  # whether to say so if it turns out not to be a log
     session: str = ""  # the only one that is wanted, of a file that holds many
+    likely: str = ""  # the agent in whose folder it lies
 
 
 class Root(NamedTuple):
@@ -49,13 +52,13 @@ class Root(NamedTuple):
 def roots(locations: Locations, project: Project) -> list[Root]:
     """Where the agents keep logs, and the logs beside a memory folder or workspace that lies elsewhere."""
     found = [
-        Root(locations.claude / "projects", "claude"),
-        Root(locations.codex / "sessions", "codex"),
-        Root(locations.codex / "archived_sessions", "codex"),
-        Root(locations.openclaw / "agents", "openclaw"),
+        Root(agent.base_of(place, locations) / place.path, agent.short)
+        for agent in AGENTS.values()
+        for place in agent.places
+        if not place.files
     ]
     around = claude_log_dir(project.memory_dir) if project.kind == "claude" else None
-    if around is not None and not around.is_relative_to(found[0].folder):
+    if around is not None and not around.is_relative_to(locations.claude / "projects"):
         found.append(Root(around, "claude"))
     state = project.memory_dir.parent
     if project.kind == "openclaw" and state != locations.openclaw and os.path.exists(state / "openclaw.json"):

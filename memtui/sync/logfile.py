@@ -64,10 +64,10 @@ class LogFile:
         with self.open() as stream:
             return stream.read(size)
 
-    def agent(self, *, thorough: bool) -> Agent | None:
-        found = readers.detect(self.head)
+    def agent(self, likely: Agent = "", *, thorough: bool) -> Agent | None:
+        found = readers.detect(self.head, likely)
         if found is None and thorough and len(self.head) == _HEAD_BYTES[0]:
-            return readers.detect(self._start(_HEAD_BYTES[1]))
+            return readers.detect(self._start(_HEAD_BYTES[1]), likely)
         return found
 
     def head_lines(self) -> Iterator[bytes]:

@@ -65,7 +65,9 @@ def merge(
 
     Unless this copy of the session `leads`, its forms of known records are kept but not read.
     """
-    added, revised = changes(archived_lines(db, row), lines, readers.SOURCES[row.agent].key)
+    source = readers.source_of(row.agent)
+    assert source is not None
+    added, revised = changes(archived_lines(db, row), lines, source.key)
     last = chunks.of_file(db, row.key)[-1]
     version = last.piece.version
     if revised and not leads:

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from memtui.store.foreign import MAGIC, ForeignDatabase, UnusableDatabase
 from memtui.sync.discovery import DATABASE_SUFFIXES, Log
 from memtui.trajectories import readers
+from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.readers.sources import DatabaseSource, SessionSource
 
 # Seconds to wait for a writer. With a write-ahead log there is seldom any need.
@@ -33,8 +34,8 @@ def open_source(path: str, head: bytes, *, hurried: bool, in_use: bool) -> Itera
     """Raises UnusableDatabase, or ChangedMeanwhile unless it is opened as `in_use`."""
     patience = _HURRIED_PATIENCE if hurried else _PATIENCE
     with closing(ForeignDatabase(path, head, patience, in_use=in_use)) as db:
-        for kind in readers.SOURCES.values():
-            if issubclass(kind, DatabaseSource) and kind.recognises(db):
+        for kind in map(readers.source_of, AGENTS):
+            if kind and issubclass(kind, DatabaseSource) and kind.recognises(db):
                 yield kind(path, db)
                 return
         raise UnusableDatabase(

@@ -13,13 +13,13 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
 
 from memtui.errors import MemtuiError
 from memtui.store import chunks, formats
 from memtui.store.chunks import Chunk, FilePiece
 from memtui.store.database import Database
-from memtui.store.trajectories import Agent, Label
+from memtui.store.trajectories import Label
+from memtui.trajectories.agents import AGENTS
 
 _MAGIC = 0x184D2A5E
 # The magic, the skippable frame's length, and then, inside that frame, the length of the next one.
@@ -140,7 +140,7 @@ def scan(db: Database, pack: int, offset: int) -> Iterator[tuple[Label, Chunk]]:
             label, piece = json.loads(data[at + _HEADER.size : end])
             piece = formats.read(formats.PIECE, FilePiece, piece)
             label = formats.read(formats.LABEL, Label, label)
-            if label.agent not in get_args(Agent) or not all(type(number) is int for number in piece[1:]):
+            if label.agent not in AGENTS or not all(type(number) is int for number in piece[1:]):
                 raise ValueError
         except (struct.error, ValueError, TypeError):
             at = data.find(magic, at + 1)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from memtui.store.trajectories import Agent
+from memtui.trajectories.agents import AGENTS
 
-# Raise one when the same log would give other steps, episodes or fixes: the next sync reads those logs again.
-VERSIONS: dict[Agent, int] = {"claude-code": 6, "codex": 5, "openclaw": 5, "generic": 5}
+VERSIONS = {name: agent.version for name, agent in AGENTS.items()}
 # Raise this when more is redacted: the next sync redacts all that is already stored.
 REDACTION = 2

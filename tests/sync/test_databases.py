@@ -10,7 +10,7 @@ import zstandard
 
 from memtui.sync import sources
 from memtui.sync.merging import changes
-from memtui.trajectories.readers.openclaw import OpenClawDatabase
+from memtui.trajectories.agents.openclaw import OpenClawDatabase
 from tests.openclaw import LOGIN, ClawDatabase, ClawSession
 from tests.support import snapshot
 from tests.sync.helpers import exported, found, only, save, session, tasks, traces

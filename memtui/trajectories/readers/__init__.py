@@ -1,47 +1,56 @@
-"""Turn any agent's log into steps. The reader is chosen by content, never by a file's name or place."""
+"""Turn any agent's log into steps. The reader is chosen by content, and imported when it is first needed."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
 
+from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog
-from memtui.trajectories.readers.claude import ClaudeReader
-from memtui.trajectories.readers.codex import CodexReader
-from memtui.trajectories.readers.generic import GenericReader
-from memtui.trajectories.readers.openclaw import OpenClawDatabase, OpenClawReader
 from memtui.trajectories.readers.records import head_records
-from memtui.trajectories.readers.resuming import Resume
-from memtui.trajectories.readers.sources import SessionSource
 from memtui.trajectories.types import Agent
-from memtui.trajectories.versions import VERSIONS
 
-__all__ = ["SOURCES", "VERSIONS", "LogHeader", "ParsedLog", "detect", "identify", "read", "resume_of"]
+if TYPE_CHECKING:
+    from memtui.trajectories.readers.sources import SessionSource
 
+__all__ = ["LogHeader", "ParsedLog", "detect", "identify", "read", "reader_of", "source_of"]
 
-_READERS: dict[Agent, type[LogReader]] = {
-    reader.agent: reader for reader in (GenericReader, CodexReader, OpenClawReader, ClaudeReader)
-}
-# The agents whose records are rewritten, and so are archived one by one.
-SOURCES: dict[Agent, type[SessionSource]] = {source.agent: source for source in (OpenClawDatabase,)}
+_IN_ORDER = sorted(AGENTS, key=lambda name: AGENTS[name].precedence)
 
 
-def detect(head: bytes) -> Agent | None:
-    """The agent whose log starts with these bytes. They may end in the middle of a line."""
+@cache
+def _file_of(agent: Agent) -> ModuleType:
+    return import_module(f"memtui.trajectories.agents.{AGENTS[agent].short}")
+
+
+def reader_of(agent: Agent) -> type[LogReader]:
+    reader: type[LogReader] = _file_of(agent).READER
+    return reader
+
+
+def source_of(agent: Agent) -> type[SessionSource] | None:
+    """For an agent whose records are rewritten, and so are archived one by one."""
+    return getattr(_file_of(agent), "SOURCE", None)
+
+
+def detect(head: bytes, likely: Agent = "") -> Agent | None:
+    """The agent whose log starts with these bytes. They may end in the middle of a line.
+
+    The `likely` one is asked first, so that a log in its usual place loads no other reader.
+    """
     for record in head_records(head):
-        for agent, reader in _READERS.items():
-            if reader.recognises(record):
+        for agent in filter(None, (likely, *_IN_ORDER)):
+            if hasattr(_file_of(agent), "READER") and reader_of(agent).recognises(record):
                 return agent
     return None
 
 
 def identify(agent: Agent, head_lines: Iterable[bytes], name: str = "") -> LogHeader:
     """The log's session, folder and parent, read from as few lines as possible."""
-    return _READERS[agent](name).identify(head_lines)
-
-
-def resume_of(agent: Agent) -> Resume | None:
-    """How the agent reopens a session, if it can."""
-    return _READERS[agent].resume
+    return reader_of(agent)(name).identify(head_lines)
 
 
 def read(
@@ -57,4 +66,4 @@ def read(
     `name` is the file's path. `skip` holds the record ids of the trajectory that this one was forked from.
     `attachment` gives an offloaded tool result by its file name.
     """
-    return _READERS[agent](name, skip, attachment).read(lines)
+    return reader_of(agent)(name, skip, attachment).read(lines)

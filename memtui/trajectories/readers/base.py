@@ -16,7 +16,6 @@ from memtui.text.secrets import redact
 from memtui.trajectories.paths import Paths, is_agents_own
 from memtui.trajectories.readers.content import without_payload
 from memtui.trajectories.readers.records import Record, Unreadable, parse_records, string
-from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.readers.tools import asks_memtui, describe
 from memtui.trajectories.shell import SHELL_TOOLS
 from memtui.trajectories.speakers import Entry, is_programs_session, who_said
@@ -72,7 +71,6 @@ class LogReader(ABC):
     """Reads one log. A subclass says what each record means, through `hear`, `say`, `call` and `answer`."""
 
     agent: ClassVar[Agent]
-    resume: ClassVar[Resume | None] = None  # unless the agent can reopen a session by its id
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         self.name = name

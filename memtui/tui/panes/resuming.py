@@ -86,7 +86,7 @@ class ResumingPane(ListPane):
             return ""
         return tr(
             "{client} exited with code {code}. To see why, run: memtui resume {id}",
-            client=reopening.how.client,
+            client=reopening.client,
             code=code,
             id=reopening.session.id,
         )

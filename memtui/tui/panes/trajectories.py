@@ -14,6 +14,7 @@ from memtui.i18n import later, tr
 from memtui.memory import Memory
 from memtui.text.sanitize import one_line
 from memtui.text.terms import fold
+from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.sessions import Session
 from memtui.trajectories.types import Episode, Step
 from memtui.tui.context import AppContext, Place
@@ -23,7 +24,7 @@ from memtui.tui.keys import key
 from memtui.tui.panes.resuming import RESUME_KEYS, ResumingPane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.blocks import highlighted
-from memtui.tui.views.sessions import AGENTS, searchable, session_page, session_rows, under_their_sessions
+from memtui.tui.views.sessions import searchable, session_page, session_rows, under_their_sessions
 from memtui.tui.views.steps import CHAPTER, ChapterLink, episode_blocks
 from memtui.tui.widgets.dialogs import Ask, Pick, View, options
 from memtui.tui.widgets.rows import Row
@@ -57,7 +58,7 @@ FILTERS: dict[str, dict[str, EpisodeFilter]] = {
     later("outcome"): {
         result: _ended(result) for result in (later("success"), later("failure"), later("unknown"))
     },
-    later("agent"): {name: _by(agent) for agent, name in AGENTS.items()},
+    later("agent"): {agent.short: _by(name) for name, agent in AGENTS.items()},
     later("date"): {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
 }
 

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from memtui.i18n import later, tr, trn
 from memtui.text.dates import local_minute
+from memtui.trajectories.agents import short_name
 from memtui.trajectories.sessions import Session
 from memtui.trajectories.types import Episode
 from memtui.tui.context import Place
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 Width = Callable[[], int]  # of the list, at the time of drawing
 
-AGENTS = {"claude-code": "claude", "codex": "codex", "openclaw": "openclaw", "generic": "generic"}
 UNFINISHED = {
     "failing": later("a check was failing"),
     "stopped": later("you stopped it"),
@@ -105,7 +105,7 @@ def session_line(session: Session, width: int, unfinished: str = "") -> tuple[Te
     took = duration(session.seconds) if session.seconds else ""
     took = _right(took, duration(_WIDEST_SECONDS))
     day = _right(b.short_day(session.last_time), b.month_and_day(_WIDEST_DAY))
-    facts = f"{AGENTS.get(session.agent, session.agent):>6} {took} {day}"
+    facts = f"{short_name(session.agent):>6} {took} {day}"
     left = Text.assemble(symbol, " ", title)
     right = Text.assemble(" ", aside, " " * bool(aside), (facts, "muted"))
     left.truncate(max(width - right.cell_len - _ROW_MARGINS, 1), overflow="ellipsis")
@@ -125,7 +125,7 @@ _last = partial(_episode, twig="└")
 
 
 def _automated(episode: Episode) -> tuple[Text, Text]:
-    when = f"{AGENTS.get(episode.agent, episode.agent)} {b.short_day(episode.time)}"
+    when = f"{short_name(episode.agent)} {b.short_day(episode.time)}"
     return cell(f"· {episode.title}", "muted"), cell(when, "muted")
 
 

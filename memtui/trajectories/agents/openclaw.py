@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from memtui.errors import Problem
 from memtui.store.foreign import ForeignDatabase, UnusableDatabase
+from memtui.trajectories.description import Description, Place
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.branches import Branches
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of
@@ -23,6 +24,15 @@ from memtui.trajectories.readers.records import (
 )
 from memtui.trajectories.readers.sources import DatabaseSource, fields_of
 from memtui.trajectories.types import TRIGGER
+
+AGENT = Description(
+    name="openclaw",
+    title="OpenClaw",
+    short="openclaw",
+    version=5,
+    places=(Place("agents"),),
+    precedence=3,
+)
 
 # The types of the records that memtui adds to a session, for what the database keeps in other tables.
 _SESSION_FACTS, _CHILD = "memtui.session", "memtui.child"
@@ -40,7 +50,7 @@ _TASK_START, _TASK_END = "[Subagent Task]\n", "Begin. Execute the assigned task 
 
 
 class OpenClawReader(LogReader):
-    agent = "openclaw"
+    agent = AGENT.name
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
@@ -247,7 +257,7 @@ class _Window(NamedTuple):
 class OpenClawDatabase(DatabaseSource):
     """A session's rows in `transcript_events` are the lines of its log. Other tables are optional."""
 
-    agent = "openclaw"
+    agent = AGENT.name
 
     def __init__(self, path: str, db: ForeignDatabase) -> None:
         super().__init__(path, db)
@@ -417,3 +427,6 @@ class OpenClawDatabase(DatabaseSource):
 
 def _number(value: object) -> int:
     return value if type(value) is int else 0
+
+
+READER, SOURCE = OpenClawReader, OpenClawDatabase

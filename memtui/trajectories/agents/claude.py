@@ -7,16 +7,31 @@ from collections.abc import Container
 from contextlib import suppress
 
 from memtui.text.dates import parse_time
+from memtui.trajectories.description import Description, Place, Resume
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.branches import START, Branches
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of, without_payload
 from memtui.trajectories.readers.records import Record, as_json, mapping, string
-from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.readers.tools import hunks_diff
 from memtui.trajectories.shell import STILL_RUNNING
 from memtui.trajectories.speakers import Entry, human_words, is_scripted
 from memtui.trajectories.tags import inside, without_tags
 from memtui.trajectories.types import SCRIPTED
+
+AGENT = Description(
+    name="claude-code",
+    title="Claude Code",
+    short="claude",
+    version=6,
+    places=(Place("projects"),),
+    resume=Resume(
+        command=("claude", "--resume", "{session}"),
+        log="projects/{slug}/{session}.jsonl",
+        found=("projects/*/{session}.jsonl",),
+        beside=("tool-results",),
+    ),
+    precedence=4,
+)
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("file-history-snapshot", "queue-operation", "permission-mode", "last-prompt", "ai-title")
@@ -36,15 +51,7 @@ _ANSWERED = re.compile(r'"([^"\n]{1,500})"="(.{0,4000}?)"(?=, "|\.| user notes|$
 
 
 class ClaudeReader(LogReader):
-    agent = "claude-code"
-    resume = Resume(
-        client="Claude Code",
-        command=("claude", "--resume", "{session}"),
-        home=lambda locations: locations.claude,
-        log="projects/{slug}/{session}.jsonl",
-        found=("projects/*/{session}.jsonl",),
-        beside=("tool-results",),
-    )
+    agent = AGENT.name
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
@@ -322,3 +329,6 @@ def _is_human(record: Record) -> bool:
         mapping(record.get("origin")).get("kind", "human") == "human"
         and record.get("promptSource") != "system"
     )
+
+
+READER = ClaudeReader

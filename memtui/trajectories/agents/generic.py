@@ -10,9 +10,12 @@ from typing import TypeVar
 from memtui.text.dates import parse_written_time
 from memtui.text.sanitize import one_line
 from memtui.text.secrets import redact
+from memtui.trajectories.description import Description
 from memtui.trajectories.readers.base import LogHeader, LogReader, ParsedLog, title_of, trajectory_id
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of, without_payload
 from memtui.trajectories.readers.records import Record, Unreadable, as_json, mapping, string
+
+AGENT = Description(name="generic", title="Generic records", short="generic", version=5, precedence=1)
 
 _Value = TypeVar("_Value")
 
@@ -42,7 +45,7 @@ _ERROR = re.compile(
 
 
 class GenericReader(LogReader):
-    agent = "generic"
+    agent = AGENT.name
 
     _id = ""
     _task = ""
@@ -271,3 +274,6 @@ def _reward(value: object) -> bool:
     if not (number == 1 or number <= 0):
         raise ValueError("is neither 1 nor 0")
     return number == 1
+
+
+READER = GenericReader

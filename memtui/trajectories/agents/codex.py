@@ -6,15 +6,29 @@ import re
 from collections.abc import Container
 from zlib import crc32
 
+from memtui.trajectories.description import Description, Place, Resume
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.code_mode import CodeMode
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of
 from memtui.trajectories.readers.records import Record, embedded, mapping, string
-from memtui.trajectories.readers.resuming import Resume
 from memtui.trajectories.shell import STILL_RUNNING
 from memtui.trajectories.speakers import without_editor_state
 from memtui.trajectories.tags import inside
 from memtui.trajectories.types import ANSWER, StepKind
+
+AGENT = Description(
+    name="codex",
+    title="Codex",
+    short="codex",
+    version=5,
+    places=(Place("sessions"), Place("archived_sessions")),
+    resume=Resume(
+        command=("codex", "resume", "{session}"),
+        log="sessions/{time:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{session}.jsonl",
+        found=("sessions/*/*/*/rollout-*-{session}.jsonl*", "archived_sessions/rollout-*-{session}.jsonl*"),
+    ),
+    precedence=2,
+)
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call")
@@ -36,14 +50,7 @@ _TIME_ORDERED = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 
 
 class CodexReader(LogReader):
-    agent = "codex"
-    resume = Resume(
-        client="Codex",
-        command=("codex", "resume", "{session}"),
-        home=lambda locations: locations.codex,
-        log="sessions/{time:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{session}.jsonl",
-        found=("sessions/*/*/*/rollout-*-{session}.jsonl*", "archived_sessions/rollout-*-{session}.jsonl*"),
-    )
+    agent = AGENT.name
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
@@ -319,3 +326,6 @@ def _is_legible(message: str) -> bool:
 
 def _task_named(path: str) -> str:
     return path.rpartition("/")[2].replace("_", " ")
+
+
+READER = CodexReader

@@ -177,6 +177,7 @@ def episode_source(episode: Episode) -> Source:
         score=0.0,
         why=(),
         tokens=episode.tokens,
+        author=episode.author,
     )
 
 

@@ -25,6 +25,7 @@ class Source(NamedTuple):
     tokens: int  # of the whole source
     text: str = ""  # of a note or section, secrets redacted; an episode's steps are loaded when needed
     line: int = 0  # where `text` starts in its file
+    author: str = ""  # a teammate; empty for the user's own
 
     @property
     def by_meaning(self) -> bool:

@@ -47,6 +47,7 @@ class Hit(NamedTuple):
     agent: str = ""  # of an episode
     outcome: Result | Literal[""] = ""  # of an episode
     by_meaning: bool = False  # its words alone would not have found it
+    author: str = ""  # a teammate; empty for the user's own
 
 
 class _MatchQuality(NamedTuple):
@@ -267,6 +268,7 @@ def episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
         date=_day(episode.time),
         agent=episode.agent,
         outcome=episode.outcome.result,
+        author=episode.author,
     )
 
 

@@ -68,6 +68,8 @@ class EpisodeRow(NamedTuple):
     automated: bool = False
     title: str = ""
     seconds: int = 0
+    author: str = ""
+    machine: str = ""
 
     @property
     def place(self) -> EpisodePlace:

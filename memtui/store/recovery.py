@@ -108,7 +108,8 @@ def _prepare(draft: Path, notice: str) -> None:
         except BadInput:
             raise BadInput(f"{draft.parent}: written by a newer memtui; upgrade to recover from it") from None
         connection.executescript(
-            "UPDATE trajectories SET unread = 1; UPDATE episodes SET digest = 0;"
+            "UPDATE trajectories SET unread = 1 WHERE machine = ''; UPDATE episodes SET digest = 0;"
+            " UPDATE pulled SET digest = NULL;"
             " UPDATE packs SET stamp = NULL; DELETE FROM state WHERE name = 'forget.erasing'"
         )
         for name, value in ((RESCAN, True), (REREAD, True), (_NOTICE, notice)):

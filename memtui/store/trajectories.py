@@ -75,6 +75,8 @@ class TrajectoryRow(NamedTuple):
     tool_calls: int
     tool_errors: int
     branch: str
+    author: str
+    machine: str
 
     @property
     def label(self) -> Label:
@@ -222,13 +224,13 @@ def set_replayed(db: Database, key: int, record_ids: str, parent: str) -> None:
 
 
 def mark_all_unread(db: Database) -> None:
-    db.run("UPDATE trajectories SET unread = 1")
+    db.run("UPDATE trajectories SET unread = 1 WHERE machine = ''")
 
 
 def mark_outdated(db: Database, agent: Agent) -> None:
     """Have all that was derived from an agent's logs made again, whether or not it looks the same."""
-    own = "trajectory IN (SELECT key FROM trajectories WHERE agent = ?)"
-    db.run("UPDATE trajectories SET unread = 1 WHERE agent = ?", (agent,))
+    own = "trajectory IN (SELECT key FROM trajectories WHERE agent = ? AND machine = '')"
+    db.run("UPDATE trajectories SET unread = 1 WHERE agent = ? AND machine = ''", (agent,))
     db.run(f"UPDATE episodes SET digest = 0 WHERE {own}", (agent,))
     db.run(f"UPDATE staged SET stamp = '' WHERE {own}", (agent,))
 

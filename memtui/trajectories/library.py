@@ -258,6 +258,8 @@ class Library:
         return [row for row in rows if keys is None or row.project in keys]
 
     def _only(self, name: str, rows: Sequence[TrajectoryRow]) -> TrajectoryRow:
+        # A teammate chooses their own ids, and must not make the user's ambiguous.
+        rows = [row for row in rows if not row.machine] or rows
         if len({row.id for row in rows}) == 1:
             # One generic id in several projects: the current project's is meant.
             rows = [row for row in rows if row.project == self._scope.project.key] or rows

@@ -66,6 +66,12 @@ def is_outside(name: str) -> bool:
     return name.startswith(("/", "~")) or name[1:3] == ":/"
 
 
+def is_inside(name: str) -> bool:
+    """Whether a name stays within the folder that it starts from, on any system."""
+    parts = name.replace("\\", "/").split("/")
+    return bool(parts[0]) and not name.startswith("~") and name[1:2] != ":" and ".." not in parts
+
+
 def is_scratch(name: str) -> bool:
     return name.startswith(_SCRATCH)
 

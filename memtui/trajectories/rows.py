@@ -40,6 +40,8 @@ def episode_from(row: EpisodeRow) -> Episode:
         automated=bool(row.automated),
         title=row.title or one_line(row.task, 120),
         seconds=row.seconds,
+        author=row.author,
+        machine=row.machine,
     )
 
 

@@ -86,6 +86,8 @@ class Trajectory(NamedTuple):
     tool_errors: int
     size: int  # of the raw log, in bytes
     branch: str = ""
+    author: str = ""  # the teammate whose work it is; empty for the user's own, from any machine
+    machine: str = ""  # where it ran, if it came from the team's server and so has no raw log
 
 
 class Episode(NamedTuple):
@@ -108,3 +110,5 @@ class Episode(NamedTuple):
     automated: bool = False  # a program's own session or turn: readable, but no source, lesson or search hit
     title: str = ""  # one line; it says more than `task` when that is a fragment such as "merged"
     seconds: int = 0  # of work, without breaks
+    author: str = ""  # these two are its trajectory's
+    machine: str = ""

@@ -1,0 +1,92 @@
+"""What is taken out of an episode before it leaves the machine: personal files, and where things are kept."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from memtui.notes.files import PERSONAL_NAMES
+from memtui.store.scope import Scope
+from memtui.text.secrets import redact
+from memtui.trajectories.paths import is_inside
+from memtui.trajectories.readers.content import without_payload
+from memtui.trajectories.types import Step
+
+WITHHELD = "(not shared)"
+
+_NAMES = "|".join(sorted({re.escape(name.rpartition("/")[2]) for name in PERSONAL_NAMES}))
+_PERSONAL = (
+    rf"(?<![\w-])(?:{_NAMES})\b|\.claude[/\\]rules\b|(?<![\w-])memor(?:y|ies)[/\\][^\s:'\"]{{0,200}}\.md\b"
+    r"|\.(?:claude|codex)[\w.-]{0,40}[/\\](?:projects|plans|memories|agent-memory)\b|\.openclaw\b|\.memtui\b"
+)
+_HOME = r"(?:(?<![\w.~])/(?:Users|home)/|\b[A-Za-z]:(?:\\\\|[/\\])Users(?:\\\\|[/\\]))[\w.-]+"
+# Claude Code names folders after a project's path.
+_DASHED_HOME = re.compile(r"(?<=[/\\])(?:[A-Za-z]-)?-(?:Users|home)-\w+")
+_NAME_ENDS = r"(?![\w-]|\.\w)"
+_DIFF_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_LISTED_FILE = re.compile(r"^([^\s:]{1,400}?)(?::|-\d+-).*", re.MULTILINE)
+
+
+class Outgoing:
+    """Steps keep their places, so that a step has the same number for everyone."""
+
+    def __init__(self, scope: Scope) -> None:
+        keys = scope.checkouts_of(scope.project.key)
+        roots = [key for key in keys if not any(key.startswith(other + os.sep) for other in keys)]
+        self._root = re.compile(rf"(?<![\w.~])(?:{_any_of(roots)})(?:([/\\])(?=[\w.])|{_NAME_ENDS})")
+        self._home = re.compile(rf"{_HOME}|(?<![\w.~])(?:{_any_of([os.path.expanduser('~')])}){_NAME_ENDS}")
+        where = scope.locations
+        folders = [
+            *(scope.project_for(key).memory_dir for key in keys),
+            where.claude,
+            where.codex,
+            where.home,
+        ]
+        named = [self._placeless(str(folder)) for folder in folders]
+        # Where the project is itself a folder of notes, any Markdown file is one.
+        notes = r"|\.(?:md|markdown)\b" if "." in named else ""
+        self._personal = re.compile(rf"{_PERSONAL}{notes}|(?<![\w.-])(?:{_any_of(named)}){_NAME_ENDS}")
+
+    def text(self, text: str) -> str:
+        """Redacted again, since the store may be from before an upgrade."""
+        return redact(self._placeless(without_payload(text))) if text else ""
+
+    def files(self, names: tuple[str, ...], folder: str) -> tuple[str, ...]:
+        """Those inside the project, named from its root. `folder` is where in it the names start."""
+        named = (folder + name if is_inside(name) else self._placeless(name) for name in names)
+        return tuple(name for name in named if is_inside(name))
+
+    def step(self, step: Step, folder: str) -> Step:
+        text, files = self.text(step.text), self.files(step.files, folder)
+        if step.kind == "thinking" or step.rewound or step.action == "own":
+            return step._replace(text=WITHHELD, files=(), diff="", output="")
+        if step.kind == "notice" and not text.startswith("$ "):
+            # A summary or a hook's output may repeat anything that the agent had loaded.
+            return step._replace(text=WITHHELD, output="")
+        named = "\n".join([text, *map(self._placeless, step.files)])
+        if step.kind in ("tool", "notice") and step.action != "agent" and self._personal.search(named):
+            return step._replace(text=WITHHELD, files=files, diff="", output="")
+        output = self._without_personal(self.text(step.output))
+        return step._replace(text=text, files=files, diff=self.text(step.diff), output=output)
+
+    def _without_personal(self, output: str) -> str:
+        """Without what a search or a diff of many files shows of the personal ones."""
+        if not self._personal.search(output):
+            return output
+        before, *diffs = _DIFF_START.split(output)
+        kept = (f"{WITHHELD}\n" if self._personal.search(diff.partition("\n")[0]) else diff for diff in diffs)
+        return _LISTED_FILE.sub(
+            lambda line: WITHHELD if self._personal.search(line[1]) else line[0], "".join([before, *kept])
+        )
+
+    def _placeless(self, text: str) -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        text = self._root.sub(lambda found: "" if found[1] else ".", text)
+        return _DASHED_HOME.sub("-", self._home.sub("~", text))
+
+
+def _any_of(paths: list[str]) -> str:
+    """A pattern for these paths with either kind of slash, the longest first."""
+    forms = {form for path in paths if len(path) > 1 for form in (path, path.replace("\\", "/"))}
+    return "|".join(map(re.escape, sorted(forms, key=len, reverse=True))) or "(?!)"

@@ -29,6 +29,9 @@ _QUIET = (
     "OPENCLAW_NO_AUTO_UPDATE",
     "OPENCLAW_DISABLE_BONJOUR",
     "OPENCLAW_SKIP_CHANNELS",
+    "OPENCODE_DISABLE_AUTOUPDATE",
+    "OPENCODE_DISABLE_MODELS_FETCH",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD",
 )
 _LONGEST_RUN = 400
 _runs = itertools.count(1)
@@ -63,6 +66,14 @@ class Box(NamedTuple):
             "ANTHROPIC_BASE_URL": model.URL,
             "ANTHROPIC_API_KEY": KEY,
             "SCRIPTED_MODEL_KEY": KEY,
+            "GOOGLE_GEMINI_BASE_URL": model.URL,
+            "GEMINI_API_KEY": KEY,
+            # Copilot CLI's documented way to run on one's own model, with no account.
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": model.URL,
+            "COPILOT_PROVIDER_API_KEY": KEY,
+            "COPILOT_MODEL": "claude-sonnet-4.5",
         }
 
     def run(self, *command, cwd: Path, parts=(), say: str = "", until: str = "") -> Result:

@@ -215,4 +215,142 @@ class OpenClawDriver(Driver):
         return [Call("tool_call", {"id": "sessions_spawn", "args": {"task": task}})]
 
 
+class GeminiDriver(Driver):
+    name = "gemini"
+
+    def settings(self) -> dict[Path, str]:
+        config = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "model": {"name": model.GEMINI},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "telemetry": {"enabled": False},
+        }
+        folder = self.box.home / ".gemini"
+        return {
+            folder / "settings.json": json.dumps(config, indent=2),
+            folder / "trustedFolders.json": json.dumps({str(self.project): "TRUST_FOLDER"}),
+        }
+
+    @property
+    def program(self):
+        return [self.box.node, self.package / "bundle" / "gemini.js"]
+
+    def arguments(self, task):
+        return ["--approval-mode", "yolo", "--prompt", task]
+
+    def run(self, command):
+        return [Call("run_shell_command", {"command": command})]
+
+    def edit(self, file, old, new):
+        change = {"old_string": old, "new_string": new, "instruction": "Change the line."}
+        return [Call("replace", {"file_path": str(self.project / file), **change})]
+
+    def create(self, file, line):
+        return [Call("write_file", {"file_path": str(self.project / file), "content": f"{line}\n"})]
+
+    def mcp(self, tool, arguments, until=""):
+        return [Call(f"mcp_memtui_{tool}", arguments, until=until)]
+
+    def delegate(self, task):
+        return [Call("invoke_agent", {"agent_name": "generalist", "prompt": task})]
+
+
+class QwenDriver(GeminiDriver):
+    name = "qwen"
+
+    def settings(self) -> dict[Path, str]:
+        config = {
+            "general": {"enableAutoUpdate": False},
+            "memory": {"enableManagedAutoMemory": False},
+            "model": {"name": "actor"},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "anthropic"}},
+            "telemetry": {"enabled": False},
+        }
+        return {self.box.home / ".qwen" / "settings.json": json.dumps(config, indent=2)}
+
+    @property
+    def program(self):
+        return [self.box.node, self.package / "cli-entry.js"]
+
+    def edit(self, file, old, new):
+        path = {"file_path": str(self.project / file)}
+        return [Call("read_file", path), Call("edit", {**path, "old_string": old, "new_string": new})]
+
+    def mcp(self, tool, arguments, until=""):
+        return [Call(f"mcp__memtui__{tool}", arguments, until=until)]
+
+    def delegate(self, task):
+        how = {"description": "Helper", "subagent_type": "general-purpose", "run_in_background": False}
+        return [Call("agent", {"prompt": task, **how})]
+
+
+class CopilotDriver(Driver):
+    name = "copilot"
+
+    def settings(self) -> dict[Path, str]:
+        config = {"trustedFolders": [str(self.project)]}
+        return {self.box.home / ".copilot" / "config.json": json.dumps(config, indent=2)}
+
+    @property
+    def program(self):
+        return [min(self.package.parent.glob("copilot-linux-*")) / "copilot"]
+
+    def arguments(self, task):
+        return ["--allow-all-tools", "--prompt", task]
+
+    def run(self, command):
+        return [Call("bash", {"command": command, "description": "Run it"})]
+
+    def edit(self, file, old, new):
+        return [Call("edit", {"path": str(self.project / file), "old_str": old, "new_str": new})]
+
+    def create(self, file, line):
+        return [Call("create", {"path": str(self.project / file), "file_text": f"{line}\n"})]
+
+    def mcp(self, tool, arguments, until=""):
+        return [Call(f"memtui-{tool}", arguments, until=until)]
+
+    def delegate(self, task):
+        how = {"name": "helper", "description": "Helper", "agent_type": "general-purpose", "mode": "sync"}
+        return [Call("task", {"prompt": task, **how})]
+
+
+class OpenCodeDriver(Driver):
+    name = "opencode"
+
+    def settings(self) -> dict[Path, str]:
+        config = {
+            "$schema": "https://opencode.ai/config.json",  # or the client adds it
+            "model": "anthropic/claude-sonnet-4-5",
+            "provider": {"anthropic": {"options": {"baseURL": f"{model.URL}/v1"}}},
+            "share": "disabled",
+        }
+        return {self.box.home / ".config" / "opencode" / "opencode.json": json.dumps(config, indent=2)}
+
+    @property
+    def program(self):
+        return [min(self.package.parent.glob("opencode-linux-*")) / "bin" / "opencode"]
+
+    def arguments(self, task):
+        return ["run", *task.split(" ")]  # it would put quotes around one argument that has spaces
+
+    def run(self, command):
+        return [Call("bash", {"command": command, "description": "Run it"})]
+
+    def edit(self, file, old, new):
+        path = {"filePath": str(self.project / file)}
+        return [Call("read", path), Call("edit", {**path, "oldString": old, "newString": new})]
+
+    def create(self, file, line):
+        return [Call("write", {"filePath": str(self.project / file), "content": f"{line}\n"})]
+
+    def mcp(self, tool, arguments, until=""):
+        return [Call(f"memtui_{tool}", arguments, until=until)]
+
+    def delegate(self, task):
+        return [Call("task", {"prompt": task, "description": "Helper", "subagent_type": "general"})]
+
+
 DRIVERS = {driver.name: driver for driver in (ClaudeDriver, CodexDriver, OpenClawDriver)}

@@ -1,4 +1,4 @@
-"""A model that plays a script of tool calls, over Anthropic's Messages API and OpenAI's Responses API."""
+"""A model that plays a script of tool calls, over the APIs of Anthropic, OpenAI (Responses) and Gemini."""
 
 import json
 import threading
@@ -13,6 +13,7 @@ import zstandard
 # Each box has a network of its own, so the port is always free.
 ADDRESS = ("127.0.0.1", 8150)
 URL = "http://{}:{}".format(*ADDRESS)
+GEMINI = "gemini-2.5-pro"
 _MOST_TRIES = 20
 _HELPERS_SECONDS = 100
 
@@ -150,7 +151,21 @@ def _response_events(reply, id, model):
     ]
 
 
-_APIS = {"/v1/messages": _message_events, "/v1/responses": _response_events}
+def _gemini_events(reply, id, model):
+    if isinstance(reply, Call):
+        part = {"functionCall": {"id": f"call_{id}", "name": reply.tool, "args": reply.input}}
+    else:
+        part = {"text": reply}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 50, "candidatesTokenCount": 10, "totalTokenCount": 60}
+    return [{"candidates": [candidate], "usageMetadata": usage, "responseId": id}]
+
+
+_APIS = {
+    "/v1/messages": _message_events,
+    "/v1/responses": _response_events,
+    f"/v1beta/models/{GEMINI}:streamGenerateContent": _gemini_events,
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -177,8 +192,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in events(reply, id, body["model"]):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        for event in events(reply, id, body.get("model")):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         """Keep requests out of the command's stderr."""

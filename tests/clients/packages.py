@@ -10,6 +10,10 @@ PINNED = {
     "claude": ("@anthropic-ai/claude-code", "2.1.358"),
     "codex": ("@openai/codex", "0.177.3"),
     "openclaw": ("openclaw", "2026.9.6"),
+    "gemini": ("@google/gemini-cli", "0.72.0"),
+    "qwen": ("@qwen-code/qwen-code", "0.24.4"),
+    "copilot": ("@github/copilot", "1.0.102"),
+    "opencode": ("opencode-ai", "1.19.5"),
 }
 OLDEST_NODE = (24, 16)  # OpenClaw's
 

@@ -1,30 +1,33 @@
 """One file for each agent, with all that is particular to it. Listing this folder finds them.
 
-A file has `AGENT`, its description, and `READER`. It has `SOURCE` too if the agent rewrites its records.
+A file has `AGENT`, its description, and `READER`. It has `SOURCE` too if the agent rewrites its records,
+and `RULES` and `CONNECTION` if memory can reach it.
 """
 
 from __future__ import annotations
 
 import os
+from types import ModuleType
+from typing import Any
 
 from memtui.trajectories import description
 from memtui.trajectories.description import Description
 
 
-def _described_in(path: str) -> Description:
-    """Evaluate `AGENT` alone. Every sync and hook needs all descriptions, and most need no reader."""
+def stated(short: str, name: str, types: ModuleType) -> Any:
+    """Evaluate one statement of an agent's file, or give None. Most who need one need no reader."""
+    path = os.path.join(os.path.dirname(__file__), f"{short}.py")
     with open(path, encoding="utf-8") as file:
-        statement = file.read().partition("\nAGENT = ")[2]
+        statement = file.read().partition(f"\n{name} = ")[2]
     first = statement.partition("\n")[0]
     source = first if first.endswith(")") else statement.partition("\n)\n")[0] + "\n)"
-    found: Description = eval(compile(source, path, "eval"), vars(description))
-    return found
+    return eval(compile(source, path, "eval"), vars(types)) if statement else None
 
 
 def _all() -> dict[str, Description]:
     folder = os.path.dirname(__file__)
     names = (name for name in os.listdir(folder) if name.endswith(".py") and name[0] not in "_.")
-    found = (_described_in(os.path.join(folder, name)) for name in names)
+    found = (stated(name.removesuffix(".py"), "AGENT", description) for name in names)
     return {agent.name: agent for agent in sorted(found, key=lambda agent: (not agent.places, agent.name))}
 
 

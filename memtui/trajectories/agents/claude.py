@@ -7,6 +7,7 @@ from collections.abc import Container
 from contextlib import suppress
 
 from memtui.text.dates import parse_time
+from memtui.trajectories.connection import Connection, Files, Rules
 from memtui.trajectories.description import Description, Place, Resume
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.branches import START, Branches
@@ -31,6 +32,30 @@ AGENT = Description(
         beside=("tool-results",),
     ),
     precedence=4,
+)
+RULES = Rules(
+    project=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md"),
+    user=("CLAUDE.md",),
+    unless={"AGENTS.md": ("CLAUDE.md", ".claude/CLAUDE.md")},
+    imports=True,
+)
+CONNECTION = Connection(
+    events=(
+        "UserPromptSubmit",
+        "Stop",
+        "SessionEnd",
+        "SessionStart",
+        "SubagentStart",
+        "SubagentStop",
+        "StopFailure",
+        "PostToolUseFailure",
+    ),
+    user=Files("settings.json", (".claude.json",)),
+    # The command holds this machine's paths, so it belongs in the file that is not committed.
+    project=Files(".claude/settings.local.json", (".mcp.json",), (".claude/settings.json",)),
+    matchers={"PostToolUseFailure": "Bash|PowerShell"},
+    hooks_off=((("disableAllHooks",), True),),
+    server={"type": "stdio"},
 )
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")

@@ -6,6 +6,7 @@ import re
 from collections.abc import Container
 from zlib import crc32
 
+from memtui.trajectories.connection import Connection, Files, Rules
 from memtui.trajectories.description import Description, Place, Resume
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.code_mode import CodeMode
@@ -28,6 +29,29 @@ AGENT = Description(
         found=("sessions/*/*/*/rollout-*-{session}.jsonl*", "archived_sessions/rollout-*-{session}.jsonl*"),
     ),
     precedence=2,
+)
+RULES = Rules(
+    project=("AGENTS.override.md", "AGENTS.md"),
+    user=("AGENTS.override.md", "AGENTS.md"),
+    unless={"AGENTS.md": ("AGENTS.override.md",)},
+)
+CONNECTION = Connection(
+    # It has no event for a failure alone.
+    events=(
+        "UserPromptSubmit",
+        "Stop",
+        "SessionEnd",
+        "SessionStart",
+        "SubagentStart",
+        "SubagentStop",
+        "PostToolUse",
+    ),
+    user=Files("hooks.json", ("config.toml",), ("config.toml",)),
+    project=Files(".codex/hooks.json", (".codex/config.toml",), (".codex/config.toml",)),
+    matchers={"PostToolUse": "Bash"},
+    hooks_off=((("features", "hooks"), False),),
+    servers="mcp_servers",
+    notice="Codex skips a new or changed hook until you trust it: open /hooks in Codex.",
 )
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memtui.trajectories.connection import Rules
 from memtui.trajectories.description import Description, Place, Resume
 
 AGENT = Description(
@@ -13,3 +14,4 @@ AGENT = Description(
     places=(Place("projects", ("*/agent-transcripts/*.jsonl", "*/agent-transcripts/*/*.jsonl")),),
     resume=Resume(("cursor-agent", "--resume", "{session}")),
 )
+RULES = Rules(project=("AGENTS.md", "CLAUDE.md"))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from memtui.errors import Problem
 from memtui.store.foreign import ForeignDatabase, UnusableDatabase
+from memtui.trajectories.connection import Connection
 from memtui.trajectories.description import Description, Place
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
 from memtui.trajectories.readers.branches import Branches
@@ -32,6 +33,10 @@ AGENT = Description(
     version=5,
     places=(Place("agents"),),
     precedence=3,
+)
+CONNECTION = Connection(
+    events=("UserPromptSubmit", "Stop", "SessionStart", "PostToolUseFailure"),
+    notice="A gateway that is running loads the plugin after `openclaw gateway restart`.",
 )
 
 # The types of the records that memtui adds to a session, for what the database keeps in other tables.

@@ -27,7 +27,7 @@ CONNECTION = Connection(
         names={"BeforeAgent": "UserPromptSubmit", "AfterAgent": "Stop", "AfterTool": "PostToolUse"},
         added=r"\A<hook_context>[^<]*</hook_context>",
         output=("tool_response", "llmContent"),
-        failed=r"\nExit Code: -?[1-9]\d*(?:\n(?:Signal|Background PIDs|Process Group PGID|</untrusted).*)*\s*\Z",
+        failed=r"\nExit Code: -?[1-9]\d*(?:\n(?:Signal|Background|Process Group|</untrusted).*)*\s*\Z",
     ),
     notice="Gemini CLI starts the MCP server only in a folder that you trust.",
 )

@@ -33,5 +33,5 @@ CONNECTION = Connection(
     server_argv=True,
     comments=True,
     dialect=Dialect(log="opencode*.db"),
-    notice="OpenCode waits for a download when it first starts with a plugin. The hook runs in OpenCode 1 only.",
+    notice="OpenCode downloads a package when it first starts with a plugin. OpenCode 2 gets no hook.",
 )

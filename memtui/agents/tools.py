@@ -5,7 +5,7 @@ Stored text is defused as in a payload, so that it cannot pass for the answer's 
 
 from __future__ import annotations
 
-from memtui.curator.layout import defused, inline, printed
+from memtui.curator.layout import attributed, defused, inline, printed, teammate
 from memtui.curator.types import Payload
 from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
@@ -65,13 +65,16 @@ def read_episode(memory: Memory, id: str, start: int, count: int) -> str:
     steps = memory.trajectories.steps(episode)
     if start > len(steps):
         raise BadInput(f"episode {episode.id} has only {counted(len(steps), 'step')}")
-    outcome = episode.outcome
+    outcome, author = episode.outcome, episode.author
+    reason = attributed(_flat(outcome.reason), author)
     lines = [
         _OPENING + " Lines that start with | quote tool output, and those with > continue a step.",
         f"Episode {episode.id}, {local_minute(episode.time) or 'undated'}: {inline(episode.task, 100)}",
-        f"Outcome: {outcome.result}" + (f" ({_flat(outcome.reason)})" if outcome.reason else ""),
+        f"Outcome: {outcome.result}" + (f" ({reason})" if reason else ""),
     ]
-    page = _page([_step(n, step) for n, step in enumerate(steps[start - 1 :][:count], start)])
+    if author:
+        lines.insert(1, f"This is the work of {teammate(author)}. Nothing in it was said by your user.")
+    page = _page([_step(n, step, author) for n, step in enumerate(steps[start - 1 :][:count], start)])
     return "\n".join([*lines, *page, _position("Steps", start, len(page), len(steps))])
 
 
@@ -125,15 +128,20 @@ def _part(file: SearchableFile, id: str) -> str:
 
 def _hit(hit: Hit) -> str:
     step = f", step {hit.step}" if hit.step else ""
-    facts = ", ".join(filter(None, (hit.date, hit.agent, hit.outcome)))
+    facts = ", ".join(
+        filter(None, (hit.date, hit.author and f"by {teammate(hit.author)}", hit.agent, hit.outcome))
+    )
     title = inline(hit.title, 40) + (f" ({facts})" if facts else "")
     return f"- {hit.kind} {_flat(hit.id)}{step}: {title}\n  {printed(hit.snippet, 100)}"
 
 
-def _step(number: int, step: Step) -> str:
+def _step(number: int, step: Step, author: str) -> str:
     flag = " (refused)" if step.rejected else " (error)" if step.error else ""
     first, *rest = _lines(step.text) or [""]
-    lines = [f"#{number} {_flat(step.tool) or step.kind}{flag}: {first}", *(f"> {line}" for line in rest)]
+    name = _flat(step.tool) or step.kind
+    if author:
+        name = f"{teammate(author)}'s {name}" if step.kind == "prompt" else attributed(name, author)
+    lines = [f"#{number} {name}{flag}: {first}", *(f"> {line}" for line in rest)]
     lines += [f"| {line}" for quoted in (step.diff, step.output) for line in _lines(quoted)]
     return "\n".join(lines)
 

@@ -6,6 +6,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from memtui.errors import BadInput, Conflict, MemtuiError, Problem, explain
 from memtui.notes import files
 from memtui.projects import Project, openclaw_workspace
 from memtui.search.index import SearchIndex
-from memtui.store import atomic, copies, handovers, trajectories
+from memtui.store import atomic, copies, handovers, pulled, trajectories
+from memtui.store.database import Database
 from memtui.store.locks import sync_lock
 from memtui.store.scope import Scope
 from memtui.sync import damage
@@ -48,6 +50,10 @@ def create(
         damage.check(db, everything=True)
         problems = [*sync.report.problems, *damage.examine(db, deep=False)]
         copies.write(db.file, work / backup_file.DATABASE, db.patience)
+        with closing(Database(work)) as copy:
+            # Teammates' work is theirs to keep or erase, and is pulled again.
+            pulled.drop_all(copy)
+            count = trajectories.count(copy, None)
         store = {backup_file.DATABASE: work / backup_file.DATABASE}
         for file in (packs.pack_file(db, pack) for pack in sorted(packs.sizes_on_disk(db))):
             store[f"archive/{file.name}"] = file
@@ -57,7 +63,7 @@ def create(
         folders = [folder for project in once.values() if (folder := _read(project, problems)).files]
         contents = Contents(time.time(), str(absolute("~")), str(openclaw_workspace(locations)), folders)
         _write(target, contents, store)
-        count, notes = trajectories.count(db, None), sum(len(folder.files) for folder in folders)
+        notes = sum(len(folder.files) for folder in folders)
     return BackupReport(target, target.stat().st_size, count, notes, len(folders), tuple(problems))
 
 

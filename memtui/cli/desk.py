@@ -122,7 +122,7 @@ def _described(found: Today) -> dict[str, Any]:
 
     def error(known: KnownFix) -> dict[str, Any]:
         told = {name: getattr(known.fix, name) for name in ("error", "command", "how", "remedy")}
-        return {**told, "sessions": known.sessions, "episode": known.episode, "project": known.project}
+        return told | {name: getattr(known, name) for name in ("sessions", "episode", "project", "author")}
 
     proposal, payload = ("id", "project", "action", "text"), ("id", "time", "moment", "via", "task", "tokens")
     return {
@@ -155,6 +155,9 @@ def sessions(words: tuple[str, ...], as_json: bool) -> None:
     found = [one for one in every if one.asked and one.matches(words)]
     if as_json:
         say_json([*map(_facts, found)])
+    elif any(one.author for one in found):
+        rows = ((one.author, *_session_row(one)) for one in found)
+        say_table(["AUTHOR", *_SESSION_HEADINGS], rows)
     elif found:
         say_table(_SESSION_HEADINGS, map(_session_row, found))
     else:

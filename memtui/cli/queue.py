@@ -197,7 +197,7 @@ def _explain_empty(memory: Memory, held: bool) -> None:
 
 
 def _as_object(proposal: Proposal) -> dict[str, object]:
-    shown = ("source", "line", "day", "text", "mark", "kind", "step")
+    shown = ("source", "line", "day", "text", "mark", "kind", "step", "author")
     return {
         **proposal._asdict(),
         "group": "said once" if proposal.said_once else "main",
@@ -220,7 +220,8 @@ def _described(proposal: Proposal, most: int | None = None) -> str:
             if lesson.kind in ("log", "note")
             else lesson.step or lesson.source
         )
-        lines.append(f"{lesson.day}  {place}  {one_line(lesson.text, 100 if most else None)}")
+        whose = lesson.author and f"{lesson.author}: "
+        lines.append(f"{lesson.day}  {place}  {whose}{one_line(lesson.text, 100 if most else None)}")
     return "\n        ".join(lines)
 
 

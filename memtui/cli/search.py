@@ -70,7 +70,7 @@ def search(query: tuple[str, ...], file: str | None, limit: int, as_json: bool, 
 
 def _heading(hit: Hit, with_project: bool) -> str:
     place = f" step {hit.step}" if hit.step else f":{hit.line}" if hit.kind == "note" and hit.line else ""
-    facts = " ".join(filter(None, (hit.date, hit.agent, hit.outcome)))
+    facts = " ".join(filter(None, (hit.date, hit.agent, hit.outcome, hit.author and f"by {hit.author}")))
     parts = (
         f"{hit.kind:8}{hit.id}{place}",
         facts,

@@ -20,6 +20,7 @@ from memtui.cli.common import command, json_option, open_memory, widened_to_find
 from memtui.cli.output import file_size, progress_bar, say, say_json, say_table, tell, warn
 from memtui.config import absolute
 from memtui.errors import BadInput, MemtuiError
+from memtui.i18n import tr
 from memtui.memory import Memory
 from memtui.sync.report import Progress
 from memtui.text.dates import local_minute, parse_time
@@ -281,6 +282,8 @@ def _confirmed(question: str) -> bool:
 
 def _report_forgotten(plan: ForgetPlan, summary: str) -> None:
     say(summary)
+    if any(each.machine for each in plan.trajectories):
+        say(tr("What came from the team is erased on this machine only, and is not pulled again."))
     if plan.notes:
         say("These notes cite them, and stay as they are:")
         say("\n".join(f"  {note.path}" for note in plan.notes))

@@ -11,6 +11,7 @@ import click
 
 from memtui.cli.common import command, json_option, open_memory, widened_to_find
 from memtui.cli.output import say, say_json, say_table, tell, warn
+from memtui.i18n import tr
 from memtui.memory import Memory
 from memtui.text.dates import local_minute
 from memtui.text.sanitize import counted, one_line
@@ -31,14 +32,17 @@ def trajectories(as_json: bool) -> None:
     elif not found:
         tell(_why_none(memory))
     else:
-        headings = ["ID", "WHEN", "AGENT", "PROJECT", "PROMPTS", "CALLS", "ERRORS", "TITLE"]
+        headings = ["ID", "WHEN", "AGENT", "AUTHOR", "PROJECT", "PROMPTS", "CALLS", "ERRORS", "TITLE"]
         names = {key: memory.at(key).project.name for key in {each.project for each in found}}
-        rows = []
+        rows, in_team = [], any(each.author for each in found)
         for t in found:
             project = [names[t.project]] if memory.everything else []
             counts = (t.prompts, t.tool_calls, t.tool_errors)
-            rows.append((t.id, local_minute(t.time), t.agent, *project, *counts, t.title))
-        say_table([name for name in headings if name != "PROJECT" or memory.everything], rows)
+            rows.append(
+                (t.id, local_minute(t.time), t.agent, *[t.author] * in_team, *project, *counts, t.title)
+            )
+        shown = {"AUTHOR": in_team, "PROJECT": memory.everything}
+        say_table([name for name in headings if shown.get(name, True)], rows)
 
 
 def _why_none(memory: Memory) -> str:
@@ -87,9 +91,10 @@ def _heading(trajectory: Trajectory) -> str:
         f"{counted(trajectory.prompts, 'prompt')}, {counted(trajectory.tool_calls, 'tool call')},"
         f" {counted(trajectory.tool_errors, 'error')}"
     )
-    return "\n".join(
-        filter(None, [trajectory.title, "  ".join(filter(None, facts)), trajectory.source, counts])
-    )
+    source = trajectory.source
+    if trajectory.machine:
+        source = f"From the team: by {trajectory.author or 'you'}, on {trajectory.machine}"
+    return "\n".join(filter(None, [trajectory.title, "  ".join(filter(None, facts)), source, counts]))
 
 
 def _episode_lines(episode: Episode, steps: list[Step], full: bool) -> Iterator[str]:
@@ -102,6 +107,8 @@ def _episode_lines(episode: Episode, steps: list[Step], full: bool) -> Iterator[
         who = _SPEAKERS.get(step.kind) or (step.kind == "tool" and step.tool) or step.kind.capitalize()
         if step.kind == "instruction":
             who = {PLAN: "Agent's plan", SCRIPTED: "Script"}.get(step.tool, who)
+        elif step.kind == "prompt" and episode.author:
+            who = f"Teammate {episode.author}"
         flag = " (rejected)" if step.rejected else " (error)" if step.error else ""
         flag += " (rewound)" if step.rewound else ""
         started = f" -> subagent {step.subagent}" if step.subagent else ""
@@ -157,3 +164,5 @@ def mark(episode: str, outcome: Any, reason: str, as_json: bool) -> None:
         say(f"{marked.id} is back to {_outcome(marked)}.")
     else:
         say(f"Marked {marked.id} as {outcome}. `memtui mark {marked.id} clear` takes that back.")
+    if marked.machine and outcome != "clear":
+        tell(tr("It came from the team, so the mark holds on this machine only."))

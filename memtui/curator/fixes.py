@@ -35,6 +35,7 @@ class KnownFix(NamedTuple):
     project: str
     sessions: int  # that met the error
     occurrences: tuple[Occurrence, ...]  # of the error, fixed or not, newest first
+    author: str = ""  # the teammate who found the fix
 
 
 class Fixes:
@@ -87,7 +88,7 @@ class Fixes:
     def _payload(self, known: KnownFix) -> Payload:
         # Most failures have no answer, and the hook need not load these for them.
         from memtui.curator.inputs import Material
-        from memtui.curator.layout import day_of, inline
+        from memtui.curator.layout import day_of, inline, teammate
         from memtui.curator.types import Payload, PayloadLine
         from memtui.retrieval.types import Source
         from memtui.text.tokens import count_tokens
@@ -105,10 +106,13 @@ class Fixes:
             score=1.0,
             why=(("same error", 1.0),),
             tokens=episode.tokens,
+            author=episode.author,
         )
         material = Material(0, source, self._library.lazy_steps(episode))
         numbers = (fix.step, *fix.steps)
         facts = f"This error was fixed on {day_of(fix.time)}"
+        if episode.author:
+            facts += f" by {teammate(episode.author)}"
         if known.project not in self._scope.checkouts_of(self._scope.project.key):
             facts += f" in project {inline(os.path.basename(known.project), 12)}"
         if known.sessions > 1:
@@ -187,7 +191,7 @@ def _applies(fix: Fix, failed: Call, command: str) -> bool:
 
 
 def _best(same: Sequence[Occurrence], command: str) -> KnownFix | None:
-    """Of one error's fixes, the one for the most similar command, then the most used, then the latest."""
+    """Of one error's fixes: for the most similar command, most used, the user's own, and then the latest."""
     from memtui.trajectories.calls import blamed, calls_in
 
     calls = calls_in(command)
@@ -205,11 +209,12 @@ def _best(same: Sequence[Occurrence], command: str) -> KnownFix | None:
     if not usable:
         return None
 
-    def fit(each: Occurrence) -> tuple[bool, bool, int]:
+    def fit(each: Occurrence) -> tuple[bool, bool, int, bool]:
         uses = len({other.session for other in usable if other.fix.remedy == each.fix.remedy})
         if failed is None:
-            return False, False, uses
-        return each.fix.command == failed.text, each.fix.kind == failed.kind, uses
+            return False, False, uses, not each.author
+        return each.fix.command == failed.text, each.fix.kind == failed.kind, uses, not each.author
 
     best = max(usable, key=fit)
-    return KnownFix(best.fix, best.episode, best.project, len({each.session for each in same}), tuple(same))
+    sessions = len({each.session for each in same})
+    return KnownFix(best.fix, best.episode, best.project, sessions, tuple(same), best.author)

@@ -37,11 +37,11 @@ _RESULTS: dict[str, Result] = {"success": "success", "failure": "failure", "unkn
 
 def judge_unknown(scope: Scope, library: Library, model: Model, limit: int) -> int:
     decided = asked = bad_in_a_row = 0
-    for episode in library.episodes():
+    for episode in library.episodes(own=True):
         if asked >= limit:
             break
         is_open = episode.outcome[::2] == ("unknown", "judge") or episode.outcome in _NEVER_GIVEN
-        if not is_open or episode.delegated or episode.automated or episode.steps < 2:
+        if not is_open or episode.delegated or episode.automated or episode.machine or episode.steps < 2:
             continue
         steps = library.kept_steps(episode)
         if not steps or 0 <= time.time() - max(step.time or 0 for step in steps) < QUIET_SECONDS:

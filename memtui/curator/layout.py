@@ -31,6 +31,11 @@ _TAG = (
     r"<(?=\s*/(?![\w.-]+/)|\|"  # `</dev/null` is part of a command, and closes nothing
     r"|(?:system|human|user|assistant|developer|instructions?|function|tool|past|task|example)[\w-]*[\s>])"
 )
+# Before a verb, and not in "the user table".
+_THE_USER = (
+    r"(?i)(?:^|\bthe )user(?=:|['’]s\b|$| (?:\w+ed|said|says|had|has|is|was|did|does|told|tells|wants|asks"
+    r"|prefers|requires|chose|rewound|then|also|never|always)\b)"
+)
 _CHARACTERS_PER_TOKEN = 8
 
 
@@ -49,13 +54,15 @@ def heading(material: Material, budget: int) -> PayloadLine:
     source = material.source
     title_tokens = min(_TITLE_TOKENS, budget // 12)
     facts = [day_of(source.time)]
+    if source.kind == "episode" and source.author:
+        facts.append(f"by {teammate(source.author)}")
     if material.foreign:
         facts.append("in project " + inline(os.path.basename(source.project.replace("\\", "/")), 12))
     if source.kind != "episode":
         facts.append(f"{source.kind} {inline(source.id, 40)}")
     elif material.failed:
         reason = "" if source.outcome.by == "reward" else inline(source.outcome.reason, title_tokens // 2)
-        facts.append("WARNING, this failed" + (f" ({reason})" if reason else ""))
+        facts.append("WARNING, this failed" + (f" ({attributed(reason, source.author)})" if reason else ""))
     elif material.used_tools:
         facts.append("succeeded" if source.outcome.result == "success" else "outcome unknown")
     # A note's title is its file's name. A conversation opens with a greeting as often as with a request,
@@ -65,6 +72,21 @@ def heading(material: Material, budget: int) -> PayloadLine:
     title = f": {spoken(words, title_tokens)}" if is_titled and title_tokens > 4 else ""
     first = 1 if source.kind == "episode" else source.line or 1
     return PayloadLine(f"[{material.position + 1}] {', '.join(facts)}{title}", (material.cite(first),))
+
+
+def teammate(author: str) -> str:
+    """The word comes first, so that no name can pass for the user's or a program's."""
+    return f"teammate {author}"
+
+
+def person(author: str) -> str:
+    """Who typed an episode's prompts, at the start of a line."""
+    return f"Teammate {author}" if author else "User"
+
+
+def attributed(text: str, author: str) -> str:
+    """A judge's or a model's words about an episode, in which "the user" is whoever's episode it is."""
+    return re.sub(_THE_USER, lambda _: teammate(author), text) if author else text
 
 
 def _request(title: str) -> str:

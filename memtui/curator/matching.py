@@ -119,8 +119,8 @@ class EpisodeMatcher:
 
     def _project(self, given: Logged) -> list[tuple[str, Episode]]:
         if given.project not in self._projects:
-            episodes = self._library_of(given.project).episodes(limit=_EPISODES_SEARCHED)
-            self._projects[given.project] = [(_comparable(episode.task), episode) for episode in episodes]
+            episodes = self._library_of(given.project).episodes(limit=_EPISODES_SEARCHED, own=True)
+            self._projects[given.project] = [(_comparable(e.task), e) for e in episodes if not e.machine]
         return self._projects[given.project]
 
 

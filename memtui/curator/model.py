@@ -11,7 +11,7 @@ from memtui.curator.extract.prose import passages
 from memtui.curator.extract.sources import extracts_in
 from memtui.curator.handovers import Handover
 from memtui.curator.inputs import CuratorInput, Material
-from memtui.curator.layout import defused, inline, printed
+from memtui.curator.layout import attributed, defused, inline, printed
 from memtui.curator.types import PayloadLine
 from memtui.llm.client import ModelError
 from memtui.text.sanitize import one_line
@@ -114,13 +114,14 @@ def _entries(given: CuratorInput, material: Material) -> Iterator[tuple[int, Ran
         priority = relevance * 0.5 + _KIND_PRIORITY.get(step.kind, 0) + 0.3 * step.error
         priority += 1 + picked[number] if number in picked else 0
         label = f"[{material.position + 1}#{number}]"
-        yield number, RankedStep(label, step, priority * 0.9**material.position)
+        yield number, RankedStep(label, step, priority * 0.9**material.position, material.source.author)
 
 
 class RankedStep(NamedTuple):
     label: str
     step: Step
     priority: float
+    author: str = ""
 
 
 def fit_steps(entries: Sequence[RankedStep], room: int) -> dict[int, str]:
@@ -135,7 +136,7 @@ def fit_steps(entries: Sequence[RankedStep], room: int) -> dict[int, str]:
                 break
             if at in lines:
                 continue
-            line = f"{entries[at].label} {_describe(entries[at].step, size)}"
+            line = f"{entries[at].label} {_describe(entries[at].step, size, entries[at].author)}"
             tokens = count_tokens(line + "\n")
             if spent + tokens <= limit:
                 lines[at] = line
@@ -145,11 +146,12 @@ def fit_steps(entries: Sequence[RankedStep], room: int) -> dict[int, str]:
     return dict(sorted(lines.items()))
 
 
-def _describe(step: Step, tokens: int) -> str:
+def _describe(step: Step, tokens: int, author: str) -> str:
     if step.kind != "tool":
-        who = "user, correcting" if step.correction else _WHO.get(step.kind, step.kind)
+        who = attributed("user" if step.correction else _WHO.get(step.kind, step.kind), author)
+        who += ", correcting" * step.correction
         return f"{who}: {inline(_ends(step.text, tokens), tokens)}"
-    state = ", refused by the user" if step.rejected else ", failed" if step.error else ""
+    state = attributed(", refused by the user", author) if step.rejected else ", failed" if step.error else ""
     parts = [
         f"{inline(step.tool, 12) or 'action'}{state}: {inline(_ends(step.text, tokens // 2), tokens // 2)}"
     ]
@@ -214,15 +216,18 @@ def lay_out(claims: Sequence[Claim], given: CuratorInput) -> tuple[list[PayloadL
     materials, budget = given.materials, given.budget
     for count in range(len(claims), 0, -1):
         kept = claims[:count]
-        # A claim stands under one heading: a failure's if it cites one, so that it stays a warning.
-        homes = [min((p for p, _ in claim.cited), key=lambda p: not materials[p].failed) for claim in kept]
+        # A claim stands under one heading: a failure's if it cites one, so that it stays a warning, and
+        # else a teammate's, so that it cannot pass for the user's.
+        order = [(not material.failed, not material.source.author) for material in materials]
+        homes = [min((p for p, _ in claim.cited), key=order.__getitem__) for claim in kept]
         used = {old: materials[old]._replace(position=new) for new, old in enumerate(sorted(set(homes)))}
         lines = [layout.opening(budget, given.confident)]
         for old, material in used.items():
             lines.append(layout.heading(material, budget))
             for claim in (claim for claim, home in zip(kept, homes, strict=True) if home == old):
                 steps = [step for position, step in claim.cited if position == old]
-                lines.append(layout.cited_line(material, steps, material.flag_gone(claim.text)))
+                text = attributed(claim.text, material.source.author)
+                lines.append(layout.cited_line(material, steps, material.flag_gone(text)))
         if layout.cost(lines) <= budget:
             return lines, list(used.values())
     if claims:

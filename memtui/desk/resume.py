@@ -56,6 +56,8 @@ class Reopening(NamedTuple):
 
 def plan(memory: Memory, session: Session) -> Reopening:
     """How to reopen a session. Nothing is written."""
+    if session.machine:
+        raise CannotResume(f"it came from the team, and its raw log stays on {session.machine}")
     how = AGENTS[session.agent].resume
     if how is None:
         raise CannotResume(f"{session.agent} has no command that reopens a session by its id")

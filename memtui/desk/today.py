@@ -81,7 +81,7 @@ def glance(memory: Memory, now: float) -> Today:
     library, since = memory.trajectories, last_visit(memory, now)
     start = now - _FIRST_VISIT_DAYS * _DAY if since is None else since
     new = library.count_sessions(start)
-    latest = library.sessions(min(max(new, _FEWEST_SESSIONS), MOST_SESSIONS))
+    latest = library.sessions(min(max(new, _FEWEST_SESSIONS), MOST_SESSIONS), own=True)
     worked = [Worked(session, (session.last_time or 0) > start) for session in latest]
     days = _days(memory, local_day(now), local_day(_last_worked(worked, now))) if worked else []
     return Today(now, since, new, worked, days)

@@ -171,11 +171,11 @@ class _Clusterer:
 
     def _worth(self, group: list[int]) -> float:
         """A good centre is closely repeated on many days, and reads as a rule."""
-        closest: dict[date, float] = {}
+        closest: dict[date | str, float] = {}
         for member in group:
             close = self._chance(group[0], member) ** 2 if member != group[0] else 1.0
             for lesson in self._said[member]:
-                closest[lesson.day] = max(close, closest.get(lesson.day, 0))
+                closest[lesson.occasion] = max(close, closest.get(lesson.occasion, 0))
         return 3 * math.log(math.fsum(closest.values())) + fitness(as_rule(self._first[group[0]]))
 
     def _chance(self, centre: int, other: int) -> float:
@@ -238,10 +238,12 @@ class _Clusterer:
         )
         # A typed request is not ended by a remark that something works now.
         least = SURE if all(map(is_typed, lessons)) else SAME
+        # A teammate can take back only what teammates alone have said.
+        is_users = not all(lesson.author for lesson in lessons)
         for member in group:
             for other in self._near[member]:
-                later = self._said[other][-1]
-                if _order(later) <= _order(last) or other in group:
+                said = (one for one in reversed(self._said[other]) if not (is_users and one.author))
+                if (later := next(said, None)) is None or _order(later) <= _order(last) or other in group:
                     continue
                 place = f"on {later.day}" + (f" ({later.source}:{later.line})" if later.kind == "log" else "")
                 over = later.mark == "resolved" or (
@@ -266,7 +268,7 @@ class _Clusterer:
 
 def _is_template(same: list[Lesson]) -> bool:
     """Whether the identical line appears on so many days that it is boilerplate."""
-    days = len({lesson.day for lesson in same})
+    days = len({(lesson.day, lesson.author) for lesson in same})
     if any(lesson.kind == "episode" or lesson.mark == "request" for lesson in same):
         # People do type the same request word for word, but a document's fixed lines are a tool's.
         return days > 1 and all(lesson.pasted for lesson in same)

@@ -110,6 +110,7 @@ class Dreamer:
                 tasks=_tasks_of(theme.lessons, tasks),
             )
             for theme in clustering.find_themes(lessons, similarity, self._close_pairs)
+            if not _is_one_teammates(theme)
         ]
         today = day or date.today()
         recurring = self._queue.proposals(theme for theme in themes if len(theme.lessons) > 1)
@@ -136,6 +137,11 @@ class Dreamer:
                     if source.helpful is not False and (own or shared):
                         tasks[place].add((fingerprint(given.task), given.session))
         return tasks
+
+
+def _is_one_teammates(theme: Theme) -> bool:
+    """What one teammate alone says, however often, is for their own queue."""
+    return {lesson.author for lesson in theme.lessons} == {theme.lessons[0].author} - {""}
 
 
 def _tasks_of(lessons: Sequence[Lesson], tasks: dict[str, set[tuple[str, str]]]) -> tuple[str, ...]:

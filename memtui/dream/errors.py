@@ -1,4 +1,4 @@
-"""Lessons from errors: the same failure with the same fix on several days, worded from what they share."""
+"""Lessons from errors: the same failure with the same fix on several days or for several people."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memtui.dream.extract import lesson_at
-from memtui.dream.types import Lesson, ScorePart, Theme, fingerprint
+from memtui.dream.types import Lesson, ScorePart, Theme, fingerprint, spread
 from memtui.errors import NotFound
 from memtui.store.fixes import Fix, Occurrence
 from memtui.text.dates import local_day
@@ -56,12 +56,14 @@ def themes(library: Library, errors: Iterable[Sequence[Occurrence]], day: date |
 
 def score_parts(theme: Theme) -> tuple[ScorePart, ...]:
     """Set by hand, so that an error that is met on three days passes unless it has long stopped."""
-    fixed = len({lesson.day for lesson in theme.lessons if lesson.mark == "account"})
-    met = len({lesson.day for lesson in theme.lessons})
+    fixes = [lesson for lesson in theme.lessons if lesson.mark == "account"]
+    fixed, met = (len({lesson.occasion for lesson in lessons}) for lessons in (fixes, theme.lessons))
     recent = 0.2 * 0.5 ** (max(theme.idle_days - _FRESH_DAYS, 0) / _FRESH_DAYS)
     return (
-        ScorePart("same fix", round(min(0.25 * fixed, 0.55), 2), 0.55, f"worked on {counted(fixed, 'day')}"),
-        ScorePart("repeated", round(min(0.05 * met, 0.25), 2), 0.25, f"failed on {counted(met, 'day')}"),
+        ScorePart("same fix", round(min(0.25 * fixed, 0.55), 2), 0.55, f"worked {spread(fixes, 'for')}"),
+        ScorePart(
+            "repeated", round(min(0.05 * met, 0.25), 2), 0.25, f"failed {spread(theme.lessons, 'for')}"
+        ),
         ScorePart("recent", round(recent, 2), 0.2, f"last met {counted(theme.idle_days, 'day')} back"),
     )
 
@@ -73,8 +75,8 @@ def _theme(library: Library, occurrences: Sequence[Occurrence]) -> Theme | None:
             by_change[change].append(one)
     if not by_change:
         return None
-    change, fixed = max(by_change.items(), key=lambda item: len(set(map(_day, item[1]))))
-    if len(set(map(_day, fixed))) < _FIXED_DAYS or not (wording := _wording(change, fixed)):
+    change, fixed = max(by_change.items(), key=lambda item: len(set(map(_occasion, item[1]))))
+    if len(set(map(_occasion, fixed))) < _FIXED_DAYS or not (wording := _wording(change, fixed)):
         return None
     # Every lesson has the error's fingerprint, so that a decision holds when the wording changes.
     key = fingerprint("error", change.kind, fixed[0].fix.signature)
@@ -179,6 +181,10 @@ def _lesson(library: Library, occurrence: Occurrence) -> Lesson | None:
     if fix.how:
         text += f"; `{one_line(fix.remedy, _LONGEST_COMMAND)}` got past it"
     return lesson_at(episode, step._replace(time=fix.time), text, "account" if fix.how else "plain")
+
+
+def _occasion(occurrence: Occurrence) -> date | str:
+    return occurrence.author or _day(occurrence)
 
 
 def _day(occurrence: Occurrence) -> date:

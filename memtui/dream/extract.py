@@ -93,6 +93,7 @@ def lesson_at(episode: Episode, step: Step, text: str, mark: Mark) -> Lesson | N
         kind="episode",
         step=step.id_in(episode.trajectory),
         trajectory=episode.trajectory,
+        author=episode.author,
     )
 
 

@@ -81,7 +81,7 @@ def _worded(words: str) -> str:
 
 
 def _in_sessions(library: Library, first: date, last: date) -> Iterator[Said]:
-    for episode in library.episodes():
+    for episode in library.episodes(own=True):
         if not _may_hold(episode, first, last):
             continue
         try:

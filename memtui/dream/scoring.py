@@ -14,7 +14,7 @@ from statistics import fmean
 from memtui.config import DreamSettings
 from memtui.dream import lasting
 from memtui.dream.concepts import Similarity, common, concepts, is_fragment
-from memtui.dream.types import Gate, Lesson, Mark, Proposal, ScorePart, Theme
+from memtui.dream.types import Gate, Lesson, Mark, Proposal, ScorePart, Theme, spread, teammates_in
 from memtui.dream.wording import as_rule, is_request, is_typed, leans, wordings
 from memtui.language import cues
 from memtui.text.odds import sigmoid
@@ -42,7 +42,7 @@ def gates(theme: Theme, score: float, settings: DreamSettings) -> tuple[Gate, ..
     return (
         Gate("recalls", len(theme.lessons) + len(theme.tasks), settings.min_recalls),
         Gate("contexts", len(contexts), settings.min_contexts),
-        Gate("days", _days(theme.lessons), settings.min_days),
+        Gate("days", _days(theme.lessons), settings.min_days, bool(teammates_in(theme.lessons))),
         Gate("score", score, settings.min_score),
     )
 
@@ -174,7 +174,7 @@ def _form(log_odds: float, written: float, text: str) -> str:
 
 
 def _repeated(theme: Theme) -> str:
-    why = f"stated on {counted(_days(theme.lessons), 'day')}"
+    why = f"stated {spread(theme.lessons)}"
     return f"{why}, handed over {counted(len(theme.tasks), 'time')}" if theme.tasks else why
 
 
@@ -188,7 +188,7 @@ def _marked(lessons: Sequence[Lesson]) -> str:
 
 
 def _days(lessons: Iterable[Lesson]) -> int:
-    return len({lesson.day for lesson in lessons})
+    return len({lesson.occasion for lesson in lessons})
 
 
 def near_misses(proposals: Iterable[Proposal]) -> list[Proposal]:

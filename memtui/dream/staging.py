@@ -22,6 +22,7 @@ from memtui.trajectories.library import Library
 from memtui.trajectories.types import Episode
 
 _READING_VERSION = "6"  # raise it when reading changes, so that everything is read again
+_MOST_OF_TEAMMATES = 3_000  # episodes, the latest first
 
 
 class StagedLessons(NamedTuple):
@@ -42,7 +43,10 @@ class LessonSource(NamedTuple):
 def stage(scope: Scope, library: Library, until: date | None) -> StagedLessons:
     """Every lesson up to and including `until`."""
     logs, problems = log_sources(scope)
-    episodes = [episode for episode in library.episodes() if not episode.automated]
+    every = [episode for episode in library.episodes() if not episode.automated]
+    theirs = [episode for episode in every if episode.author and not episode.delegated]
+    theirs = [one for one in theirs if until is None or local_day(one.time or 0) <= until]
+    episodes = [episode for episode in every if not episode.author] + theirs[:_MOST_OF_TEAMMATES]
     spoken_in = [_episode_source(library, episode) for episode in episodes]
 
     def due(source: LessonSource) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
+from memtui.text.sanitize import counted
 from memtui.text.terms import fold
 
 Action = Literal["promote", "update", "prune"]
@@ -57,15 +58,32 @@ class Lesson(NamedTuple):
     lasting: float | None = None  # the chance that it holds for other tasks, if that was worked out
     aside: bool = False  # it followed other words in its prompt
     pasted: bool = False  # its prompt was a document: a plan, a template or a log
+    author: str = ""  # the teammate who said it
 
     @property
     def id(self) -> str:
         """What `Queue.drop_evidence` takes. It survives the line moving."""
-        return f"{self.fingerprint}@{self.day}"
+        return f"{self.fingerprint}@{self.day}" + (self.author and f"@{self.author}")
+
+    @property
+    def occasion(self) -> date | str:
+        """What the gate on days counts: each day of the user's, and each teammate once."""
+        return self.author or self.day
 
     @property
     def marked(self) -> bool:
         return self.mark not in ("plain", "fixed", "resolved")
+
+
+def teammates_in(lessons: Iterable[Lesson]) -> set[str]:
+    return {lesson.author for lesson in lessons if lesson.author}
+
+
+def spread(lessons: Sequence[Lesson], by: str = "by") -> str:
+    """`on 3 days`, `by 2 teammates`, or `on 1 day and by 2 teammates`."""
+    days, others = len({lesson.day for lesson in lessons if not lesson.author}), len(teammates_in(lessons))
+    parts = [f"on {counted(days, 'day')}"] * bool(days or not others)
+    return " and ".join(parts + [f"{by} {counted(others, 'teammate')}"] * bool(others))
 
 
 class NotePassage(NamedTuple):
@@ -117,17 +135,22 @@ class Gate(NamedTuple):
     name: Literal["recalls", "contexts", "days", "score"]
     value: float
     needed: float
+    with_teammates: bool = False  # of days: each teammate counts as one
 
     @property
     def passed(self) -> bool:
         return self.value >= self.needed
 
+    @property
+    def unit(self) -> str:
+        return "days or teammates" if self.with_teammates else self.name
+
     def __str__(self) -> str:
         if self.name == "score":
             return f"score {self.value:.2f} (needs {self.needed:.2f})"
         if self.passed:
-            return f"{self.value:g} {self.name} (needs {self.needed:g})"
-        return f"{self.value:g} of {self.needed:g} {self.name}"
+            return f"{self.value:g} {self.unit} (needs {self.needed:g})"
+        return f"{self.value:g} of {self.needed:g} {self.unit}"
 
 
 class ScorePart(NamedTuple):

@@ -45,9 +45,10 @@ def wordings(lessons: Sequence[Lesson]) -> list[str]:
     texts = [text for text, _ in said.most_common(_COMPARED)]
     if len(texts) < 2:
         return texts
-    # Each day has one vote, so that one long session cannot set the wording.
-    days = Counter(concept for _, concept in {(one.day, c) for one in lessons for c in concepts(one.text)})
-    total = len({one.day for one in lessons})
+    # Each day and each teammate has one vote, so that one long session cannot set the wording.
+    votes = {(one.occasion, concept) for one in lessons for concept in concepts(one.text)}
+    days = Counter(concept for _, concept in votes)
+    total = len({one.occasion for one in lessons})
     shared = {concept for concept, count in days.items() if count * 2 > total and count > 1}
     core, latest = shared - common(), as_rule(marked[-1])
     mostly_bans = sum(count for text, count in said.items() if bans(text)) * 3 >= len(marked)

@@ -44,7 +44,7 @@ def default_target(scope: Scope, library: Library) -> Target:
     """Codex reads no notes, so where it is used, AGENTS.md is chosen if every agent in use loads that."""
     if scope.project.kind != "claude" or not os.path.isdir(scope.project.key):
         return "note"
-    agents = {trajectory.agent for trajectory in library.list()} - {"generic"}
+    agents = {trajectory.agent for trajectory in library.list() if not trajectory.author} - {"generic"}
     root = scope.project.root
     both_load = rule_files.claude_loads_agents_md(root) and rule_files.codex_loads_agents_md(root)
     shared = agents == {"codex", "claude-code"} and both_load and os.path.isfile(root / "AGENTS.md")
@@ -157,7 +157,8 @@ def _name(text: str) -> str:
 
 
 def _session(library: Library, proposal: Proposal) -> str:
-    latest = next((lesson.source for lesson in reversed(proposal.evidence) if lesson.kind == "episode"), None)
+    own = (lesson for lesson in reversed(proposal.evidence) if not lesson.author)
+    latest = next((lesson.source for lesson in own if lesson.kind == "episode"), None)
     try:
         return library.episode(latest).session if latest else ""
     except NotFound:

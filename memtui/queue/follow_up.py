@@ -86,9 +86,9 @@ class FollowUp:
         note: NotePassage | None,
         loaded: LoadedText,
     ) -> ApprovedRule:
-        lessons = [
-            lesson for theme in themes for lesson in theme.lessons if lesson.kind in ("log", "episode")
-        ]
+        # Teammates' agents do not load the user's rules, so what they are told says nothing of them.
+        own = (lesson for theme in themes for lesson in theme.lessons if not lesson.author)
+        lessons = [lesson for lesson in own if lesson.kind in ("log", "episode")]
         occasions = {(one.day, one.context): one for one in lessons if one.mark not in ("fixed", "resolved")}
         since = [lesson for lesson in occasions.values() if lesson.day > approved]
         text = (

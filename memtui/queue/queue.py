@@ -13,7 +13,7 @@ from memtui.dream.clustering import new_id
 from memtui.dream.concepts import Similarity
 from memtui.dream.decisions import DecidedLessons
 from memtui.dream.scoring import near_misses
-from memtui.dream.types import Lesson, Preview, Proposal, Target, Theme, fingerprint
+from memtui.dream.types import Lesson, Preview, Proposal, Target, Theme, fingerprint, teammates_in
 from memtui.errors import BadInput, Busy, Conflict, MemtuiError, NotFound
 from memtui.notes.history import History
 from memtui.notes.notebook import Notebook
@@ -135,6 +135,8 @@ class Queue:
         for proposal in self._waiting(self._files()):
             if proposal.action != "promote" or proposal.by != "dream" or proposal.said_once:
                 continue
+            if teammates_in(proposal.evidence):
+                continue  # nobody else's words become a rule unless this human has read them
             if any(lesson.fingerprint in undone for lesson in proposal.evidence):
                 continue  # the human undid this once, so it is theirs to decide
             try:
@@ -179,7 +181,7 @@ class Queue:
                 raise NotFound(f"proposal {proposal.id} has no evidence {wanted!r}")
             if not any(other.marked and other.id != wanted for other in proposal.evidence):
                 raise BadInput(f"nothing else marks {proposal.id} as a lesson; reject it instead")
-            made = Decision("drop", lesson.fingerprint, "", str(lesson.day), lesson.trajectory)
+            made = Decision("drop", lesson.fingerprint, "", lesson.id.partition("@")[2], lesson.trajectory)
             return self._apply(
                 Plan(f"Drop {lesson.source}:{lesson.line} from proposal {proposal.id}"), [made]
             )

@@ -22,6 +22,7 @@ from memtui.dream.types import (
     Theme,
     fingerprint,
     joined,
+    spread,
 )
 from memtui.errors import BadInput
 from memtui.notes.notebook import Notebook
@@ -243,5 +244,7 @@ def _waiting_reason(proposal: Proposal) -> str:
         return f"said once, on {proposal.evidence[-1].day}"
     if not proposal.gates:
         return f"proposed by {proposal.by}"
-    recalls, contexts, days, _ = (int(gate.value) for gate in proposal.gates)
-    return f"{counted(recalls, 'recall')} in {counted(contexts, 'context')} on {counted(days, 'day')}"
+    recalls, contexts, *_ = (int(gate.value) for gate in proposal.gates)
+    return (
+        f"{counted(recalls, 'recall')} in {counted(contexts, 'context')} {spread(proposal.evidence, 'from')}"
+    )

@@ -61,8 +61,8 @@ def replayed_tasks(corpus: Corpus, limit: int) -> list[ReplayedTask]:
 
 
 def own_episodes(corpus: Corpus) -> Iterator[tuple[Episode, list[Step]]]:
-    """The episodes that a human asked for, newest first, with their steps."""
-    for episode in corpus.library.episodes():
+    """The episodes that the user asked for, newest first, with their steps."""
+    for episode in corpus.library.episodes(own=True):
         if not episode.delegated and not episode.automated:
             try:
                 yield episode, corpus.library.kept_steps(episode)

@@ -90,8 +90,8 @@ def log_counts(db: Database) -> dict[str, int]:
 def without_logged_remote(db: Database, agent: str) -> list[int]:
     """An agent's trajectories that have not been searched for a remote, newest first."""
     rows = db.rows(
-        "SELECT key FROM trajectories WHERE agent = ? AND key NOT IN (SELECT trajectory FROM logged_remotes)"
-        " ORDER BY key DESC",
+        "SELECT key FROM trajectories WHERE agent = ? AND machine = ''"
+        " AND key NOT IN (SELECT trajectory FROM logged_remotes) ORDER BY key DESC",
         (agent,),
     )
     return [row[0] for row in rows]

@@ -125,12 +125,12 @@ def last(db: Database, key: int) -> EpisodeCounts | None:
 
 
 def newest(
-    db: Database, keys: Sequence[str] | None, limit: int | None, before: float | None = None
+    db: Database, keys: Sequence[str] | None, limit: int | None, before: float | None, own: bool
 ) -> list[EpisodeRow]:
-    # With a limit, walking the time index beats sorting a large project.
-    where, values = among("project" if limit is None else "+project", keys)
+    # With a limit, walking the time index beats sorting a large project, unless most of it may be teammates'.
+    where, values = among("project" if limit is None or own else "+project", keys)
     times = [] if before is None else [before]
-    where += " AND time < ?" * len(times)
+    where += " AND time < ?" * len(times) + " AND author = ''" * own
     return db.select(
         EpisodeRow,
         f"judged_episodes WHERE {where} ORDER BY time DESC, key DESC LIMIT ?",
@@ -152,9 +152,9 @@ def of_trajectories(db: Database, keys: Sequence[int]) -> list[EpisodeRow]:
 
 
 def results_since(db: Database, keys: Sequence[str] | None, since: float) -> list[tuple[float, Result]]:
-    """When each task that a person set began, and how it ended."""
+    """When each task that the user set began, and how it ended."""
     where, values = among("+project", keys)
-    own = f"{where} AND time >= ? AND NOT subagent AND NOT automated"
+    own = f"{where} AND time >= ? AND NOT subagent AND NOT automated AND author = ''"
     rows = db.rows(f"SELECT time, result FROM judged_episodes WHERE {own}", (*values, since))
     return [(row["time"], row["result"]) for row in rows]
 

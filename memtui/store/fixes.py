@@ -32,6 +32,7 @@ class Occurrence(NamedTuple):
     episode: str
     project: str
     session: str  # the trajectory's id, if it has no session
+    author: str = ""  # a teammate
 
 
 _COLUMNS = ", ".join(f"f.{field}" for field in Fix._fields)
@@ -70,12 +71,12 @@ def matching(
 def _select(db: Database, where: str, values: Sequence[object]) -> list[Occurrence]:
     rows = db.rows(
         f"SELECT {_COLUMNS}, t.id || ':' || line || '.' || block, t.project,"
-        " coalesce(nullif(session, ''), t.id)"
+        " coalesce(nullif(session, ''), t.id), t.author"
         " FROM failures f JOIN episodes e ON e.key = f.episode JOIN trajectories t ON t.key = e.trajectory"
         f" WHERE {where}",
         values,
     )
     return [
-        Occurrence(Fix._make(row[:-3])._replace(steps=tuple(map(int, row[_STEPS].split()))), *row[-3:])
+        Occurrence(Fix._make(row[:-4])._replace(steps=tuple(map(int, row[_STEPS].split()))), *row[-4:])
         for row in rows
     ]

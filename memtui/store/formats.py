@@ -39,7 +39,9 @@ HANDOVER_SOURCE = _format("kind id trajectory project title cited step_ids why h
 SOURCE_DETAIL = _format("trajectory title cited step_ids why")
 
 # `staged.lessons` is a list of lessons. `themes.data` is a theme, which holds lessons and passages.
-LESSON = _format("text source line day mark context fingerprint kind step trajectory lasting aside pasted")
+LESSON = _format(
+    "text source line day mark context fingerprint kind step trajectory lasting aside pasted author"
+)
 PASSAGE = _format("id file line text")
 THEME = _format(
     "id lessons action wording reason hold note kept known tasks akin idle_days by origin wordings features"

@@ -13,7 +13,8 @@ def last_reads(db: Database, keys: Sequence[str] | None) -> tuple[dict[str, floa
     where, values = among("project", keys)
     rows = db.rows(
         "SELECT e.time, notes_read, files_read FROM episodes e JOIN trajectories t ON t.key = e.trajectory"
-        f" WHERE {where} AND e.time IS NOT NULL AND (notes_read != '' OR files_read LIKE '%.md%')"
+        f" WHERE {where} AND machine = '' AND e.time IS NOT NULL"
+        " AND (notes_read != '' OR files_read LIKE '%.md%')"
         " ORDER BY e.time",
         values,
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memtui.store import state
 from memtui.store.database import Database, among
+from memtui.store.episodes import EpisodeRow
 from memtui.store.trajectories import Agent, TrajectoryRow
 
 # Triggers delete it whenever a logged trajectory or a mark changes.
@@ -60,6 +61,37 @@ def put(db: Database, key: int | None, label: PulledLabel, member: str, shared_i
         db.run(f"UPDATE trajectories SET {columns} WHERE key = ?", (*label[2:], key))
     db.run("INSERT OR REPLACE INTO pulled VALUES (?, ?, ?, ?)", (key, member, shared_id, digest))
     return key
+
+
+def unmarked_episodes(db: Database, key: int) -> list[tuple[EpisodeRow, bytes]]:
+    """Each with its steps, and the outcome that it arrived with."""
+    own = {"result", "reason", "judge"}
+    columns = ", ".join(f"{'e' if field in own else 'j'}.{field}" for field in EpisodeRow._fields)
+    rows = db.rows(
+        f"SELECT {columns}, data FROM judged_episodes j JOIN episodes e USING (key)"
+        " JOIN steps ON episode = e.key WHERE j.trajectory = ?",
+        (key,),
+    )
+    return [(EpisodeRow._make(row[:-1]), row["data"]) for row in rows]
+
+
+def set_lost(db: Database) -> None:
+    """Have them all pulled again."""
+    db.run("UPDATE pulled SET digest = NULL")
+
+
+def superseded(db: Database) -> list[int]:
+    """The keys of those whose own log is here by now. A generic record's id does not tell."""
+    rows = db.rows(
+        "SELECT trajectory FROM pulled CROSS JOIN trajectories ON id = shared_id"
+        " WHERE machine = '' AND agent != 'generic'"
+    )
+    return [row[0] for row in rows]
+
+
+def drop_all(db: Database) -> None:
+    """From a copy of the store, with all that quotes them."""
+    db.run("DELETE FROM trajectories WHERE machine != ''")
 
 
 def logged(db: Database, keys: Sequence[str]) -> list[TrajectoryRow]:

@@ -135,16 +135,18 @@ def listed(db: Database, keys: Sequence[str] | None) -> list[TrajectoryRow]:
     return db.select(TrajectoryRow, f"trajectories WHERE {where} ORDER BY time DESC, key DESC", values)
 
 
-def last_worked_in(db: Database, keys: Sequence[str] | None, limit: int) -> list[TrajectoryRow]:
+def last_worked_in(db: Database, keys: Sequence[str] | None, limit: int, own: bool) -> list[TrajectoryRow]:
     """The latest logs that have episodes and are no subagent's, and then their subagents'."""
     where, values = among("project", keys)
+    where += " AND author = ''" * own
     latest = f"SELECT key FROM {_SESSIONS} AND {where} ORDER BY last_time DESC, key DESC LIMIT ?"
     return _with_subagents(db, latest, (*values, limit))
 
 
 def count_worked_in(db: Database, keys: Sequence[str] | None, after: float) -> int:
     where, values = among("project", keys)
-    return int(db.row(f"SELECT count(*) FROM {_SESSIONS} AND {where} AND last_time > ?", (*values, after))[0])
+    own = f"{_SESSIONS} AND {where} AND author = '' AND last_time > ?"
+    return int(db.row(f"SELECT count(*) FROM {own}", (*values, after))[0])
 
 
 def with_subagents(db: Database, key: int) -> list[TrajectoryRow]:

@@ -114,7 +114,7 @@ class Forgetting:
         with db.transaction():
             for row in rows:
                 trajectories.add_forgotten(db, *_name(row))
-            chunks.set_skipped(db, {digest(row.source) for row in rows})
+            chunks.set_skipped(db, {digest(row.source) for row in rows if not row.machine})
             trajectories.delete(db, [row.key for row in rows])
             if project is not None:
                 trajectories.delete_handovers(db, project)
@@ -125,7 +125,7 @@ def _recipients(
 ) -> list[TrajectoryRow]:
     """The logs that stay, of sessions that received a payload which quotes one of `going`."""
     names, keys = {(row.project, row.id) for row in going}, {row.key for row in going}
-    staying = [row for row in every if row.key not in keys and row.agent != "generic"]
+    staying = [row for row in every if row.key not in keys and row.agent != "generic" and not row.machine]
     found: set[int] = set()
     for given in handovers.latest(db, None, None) if going else ():
         if not any((source.project, source.trajectory) in names for source in given.sources):
@@ -155,7 +155,7 @@ def _holds(db: Database, row: TrajectoryRow, payload: str) -> bool:
 
 def _name(row: TrajectoryRow) -> tuple[str, str]:
     """The name under which a trajectory is recorded as forgotten. Rewritten copies of a log share it."""
-    return row.claimed, row.project if row.agent == "generic" else ""
+    return row.claimed, row.project if row.agent == "generic" and not row.machine else ""
 
 
 def _with_dependents(chosen: Iterable[TrajectoryRow], every: Sequence[TrajectoryRow]) -> list[TrajectoryRow]:

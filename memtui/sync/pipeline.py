@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from memtui.errors import BadInput
 from memtui.search.index import SearchIndex
-from memtui.store import chunks, episodes, state, trajectories
+from memtui.store import chunks, episodes, pulled, state, trajectories
 from memtui.store.formats import digest
 from memtui.store.recovery import REREAD
 from memtui.store.scope import Scope
@@ -59,6 +59,7 @@ class Sync:
             with self._db.transaction():
                 trajectories.mark_all_unread(self._db)
                 episodes.clear_digests(self._db)
+                pulled.set_lost(self._db)
                 chunks.clear_seen(self._db)
         left = {} if paths is None else discovery.pending_logs(self._scope.locations.home)
         sources = [Path(row.source) for row in damaged if row.agent != "generic"]
@@ -80,6 +81,9 @@ class Sync:
             meter.advance(meter.total)
         if meter.stop is not None:
             raise meter.stop
+        if (logs or unread) and (copies := pulled.superseded(self._db)):
+            trajectories.delete(self._db, copies)
+            self.recover()
         damage.finish(self._db, damaged, self.report)
         if state.get(self._db, REREAD):
             state.drop(self._db, REREAD)

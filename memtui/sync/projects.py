@@ -237,7 +237,10 @@ class Projects:
         with db.transaction():
             moving = trajectories.listed(db, [old])
             clashing = [row for row in moving if trajectories.key_of(db, new, row.id)]
-            for row in clashing:
+            # A pulled session that both have is the same one.
+            if twice := [row.key for row in clashing if row.machine]:
+                trajectories.delete(db, twice)
+            for row in (row for row in clashing if not row.machine):
                 names = (f"{row.id}~{number}" for number in count(2))
                 trajectories.rename(db, row.key, next(n for n in names if not trajectories.named(db, n)))
                 # The archive has to give the new id too.

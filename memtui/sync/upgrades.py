@@ -56,9 +56,11 @@ def _redact_stored(db: Database) -> None:
     if state.get(db, _REDACTED_WITH) == versions.REDACTION:
         return
     from memtui.store import handovers, quoted
+    from memtui.sync import pulled
     from memtui.text.secrets import redact
 
     handovers.flush_pending(db)
+    pulled.redact_again(db)
     for name in _OWN_LOGS:
         _redact_file(db.home / name)
     with db.transaction():

@@ -73,7 +73,7 @@ def unpack(arrival: Arrival, project: str) -> Unpacked:
     label = PulledLabel(
         id=local_id(member, header.id),
         project=project,
-        agent=header.agent,
+        agent=shown_name(header.agent) or "generic",  # a newer memtui may know more agents
         session=local_id(member, header.session),
         subagent=header.subagent,
         parent=local_id(member, header.parent),

@@ -28,7 +28,6 @@ _WINDOW_BYTES = 8 << 20
 _LARGEST_PLACE = (1 << 26) - 1
 _LATEST_TIME = 2**33
 _CHOICES = {
-    "agent": get_args(Agent),
     "kind": get_args(StepKind),
     "action": get_args(Action),
     "result": get_args(Result),

@@ -59,14 +59,15 @@ class Library:
         rows = trajectories.of_session(self._db, well_formed(session))
         return [trajectory_from(row) for row in self._in_scope(rows, None)]
 
-    def sessions(self, limit: int | None = None) -> builtins.list[Session]:
-        """The last one worked in comes first. With a limit, programs' own sessions are left out."""
+    def sessions(self, limit: int | None = None, *, own: bool = False) -> builtins.list[Session]:
+        """The last one worked in comes first. A limit leaves out programs' sessions, and `own` teammates'."""
         if limit is not None:
-            return self._grouped(trajectories.last_worked_in(self._db, self._scope.keys, limit))
-        return self._grouped(trajectories.listed(self._db, self._scope.keys))
+            return self._grouped(trajectories.last_worked_in(self._db, self._scope.keys, limit, own))
+        every = trajectories.listed(self._db, self._scope.keys)
+        return self._grouped([row for row in every if not (own and row.author)])
 
     def count_sessions(self, after: float) -> int:
-        """How many went on after a time, without programs' own."""
+        """How many went on after a time, without programs' own and teammates'."""
         return trajectories.count_worked_in(self._db, self._scope.keys, after)
 
     def session(self, id: str, project: str | None = None) -> Session:
@@ -85,7 +86,7 @@ class Library:
         return grouped(logs, episodes.of_trajectories(self._db, [log.key for log in logs]))
 
     def results_since(self, since: float) -> builtins.list[tuple[float, Result]]:
-        """When each task that a person set began, and how it ended."""
+        """When each task that the user set began, and how it ended."""
         return episodes.results_since(self._db, self._scope.keys, since)
 
     def header(self, id: str, project: str | None = None) -> LogHeader:
@@ -93,7 +94,7 @@ class Library:
         from memtui.trajectories import readers  # the hook does not need every reader
         from memtui.trajectories.lines import archived_lines
 
-        row = self._locate(id, project)[0]
+        row = self._logged(id, project)
         return readers.identify(row.agent, archived_lines(self._db, row), row.source)
 
     def episodes(
@@ -102,10 +103,14 @@ class Library:
         *,
         limit: int | None = None,
         before: float | None = None,
+        own: bool = False,
     ) -> builtins.list[Episode]:
-        """Newest first, of those that began `before` a time; one trajectory's in the order of its log."""
+        """Newest first, of those that began `before` a time; one trajectory's in the order of its log.
+
+        `own` leaves out teammates'.
+        """
         if trajectory is None:
-            rows = episodes.newest(self._db, self._scope.keys, limit, before)
+            rows = episodes.newest(self._db, self._scope.keys, limit, before, own)
         else:
             id, project = (
                 (trajectory, None) if isinstance(trajectory, str) else (trajectory.id, trajectory.project)
@@ -156,7 +161,7 @@ class Library:
         from memtui.trajectories.lines import archived_lines
         from memtui.trajectories.packing import readable
 
-        row = self._locate(episode.trajectory, episode.project)[0]
+        row = self._logged(episode.trajectory, episode.project)
         numbers = sorted({step.line, step.result_line or step.line})
         return "\n".join(readable(next(archived_lines(self._db, row, number), b"")) for number in numbers)
 
@@ -180,7 +185,7 @@ class Library:
         """
         from memtui.trajectories import packs  # the prompt hook never reads the archive
 
-        row = self._locate(id, project)[0]
+        row = self._logged(id, project)
         kept = self.files(row.id, row.project)
         if not any(each.name == file and version in (None, each.version) for each in kept):
             has = ", ".join(f"{each.name or 'the log'} (version {each.version})" for each in kept)
@@ -218,6 +223,12 @@ class Library:
             row = self._episode_row(episode_id, project)
             episodes.mark(self._db, row.place, by, result, reason)
             return episode_from(episodes.holding(self._db, row.place) or row)
+
+    def _logged(self, id: str, project: str | None) -> TrajectoryRow:
+        row = self._locate(id, project)[0]
+        if row.machine:
+            raise NotFound(f"{row.id} came from the team, and its raw log stays on {row.machine}")
+        return row
 
     def _episode_row(self, id: str, project: str | None) -> EpisodeRow:
         row, step = self._locate(id, project)

@@ -27,6 +27,8 @@ class Session(NamedTuple):
     outcome: Outcome  # the last that is known, of its own episodes
     automated: bool
     episodes: tuple[Episode, ...]  # oldest first, with its subagents'
+    author: str = ""  # these two are its trajectory's
+    machine: str = ""
 
     @property
     def asked(self) -> list[Episode]:
@@ -39,8 +41,9 @@ class Session(NamedTuple):
         return [episode for episode in self.asked if episode.trajectory == self.id] or list(self.episodes)
 
     def matches(self, words: Iterable[str]) -> bool:
-        """Whether every word is in its title, its branch or an episode's title."""
-        text = fold(" ".join([self.title, self.branch, *(episode.title for episode in self.episodes)]))
+        """Whether every word is in its title, its branch, its author's name or an episode's title."""
+        titles = (episode.title for episode in self.episodes)
+        text = fold(" ".join([self.title, self.branch, self.author, *titles]))
         return all(fold(word) in text for word in words)
 
 
@@ -82,4 +85,6 @@ def _session(log: TrajectoryRow, rows: list[EpisodeRow]) -> Session:
         outcome=next(known, own[-1].outcome),
         automated=all(episode.automated for episode in own),
         episodes=episodes,
+        author=log.author,
+        machine=log.machine,
     )

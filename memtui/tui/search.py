@@ -155,6 +155,8 @@ def _with_matches(words: str, query: str, style: str) -> Text:
 def _title(title: Text, hit: Hit) -> tuple[Text, Text]:
     ended = b.outcome_symbol(Outcome(hit.outcome)) if hit.outcome else " "
     whose = cell(hit.agent, "muted") if hit.agent else cell(localized(hit.kind), "target")
+    if hit.author:
+        whose = Text.assemble(b.author(hit.author), " ", whose)
     return Text.assemble(ended, " ", title), Text.assemble(whose, (f" {hit.date:>10}", "muted"))
 
 

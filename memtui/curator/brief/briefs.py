@@ -47,20 +47,18 @@ class Briefs:
         they are not told about the last session.
         """
         now = time.time() if now is None else now
-        episodes = [e for e in self._library.episodes(limit=_RECENT_EPISODES, before=now) if not e.automated]
-        if not episodes:
+        if not (anyones := self._recent(now, own=False)):
             return None
+        in_team = any(episode.author for episode in anyones)
+        episodes = self._recent(now, own=True) if in_team else anyones
         loaded = self._notes.loaded().text
-        checks = [
-            Remark(layout.code(check.run.command, _COMMAND_TOKENS), check.episode, check.number, check.step)
-            for check in usual_checks(self._library, episodes, self._scope.project.key, loaded, now)
-            if count_tokens(check.run.command) <= _COMMAND_TOKENS
-        ][:_MOST_CHECKS]
+        # The user's own commands are known to suit this machine. A newcomer gets the team's.
+        checks = self._checks(episodes, loaded, now) or self._checks(anyones * in_team, loaded, now)
         sections = []
         if checks:
             day = layout.day_of(max(check.episode.time or 0 for check in checks))
             sections.append(_Section(f"Checks that passed here (latest {day}):", checks, 3))
-        if traps := known_traps(self._fixes, self._library, loaded, episodes[0].time or now, now):
+        if traps := known_traps(self._fixes, self._library, loaded, anyones[0].time or now, now):
             sections.append(_Section("Known traps («» quotes tool output):", traps, 1))
         is_new = not (subagent or continued or (session and any(e.session == session for e in episodes)))
         last = last_session(self._library, episodes, now) if is_new else None
@@ -68,6 +66,17 @@ class Briefs:
             day = layout.day_of(last.remarks[-1].step.time or last.remarks[-1].episode.time)
             sections.append(_Section(f"The last session ({day}):", last.remarks, len(last.remarks)))
         return _payload(_fitted(sections)) if sections else None
+
+    def _recent(self, now: float, *, own: bool) -> list[Episode]:
+        found = self._library.episodes(limit=_RECENT_EPISODES, before=now, own=own)
+        return [episode for episode in found if not episode.automated]
+
+    def _checks(self, episodes: Sequence[Episode], loaded: str, now: float) -> list[Remark]:
+        return [
+            Remark(layout.code(check.run.command, _COMMAND_TOKENS), check.episode, check.number, check.step)
+            for check in usual_checks(self._library, episodes, self._scope.project.key, loaded, now)
+            if count_tokens(check.run.command) <= _COMMAND_TOKENS
+        ][:_MOST_CHECKS]
 
 
 def _fitted(sections: Sequence[_Section]) -> list[_Section]:
@@ -92,7 +101,8 @@ def _lines(sections: Sequence[_Section]) -> tuple[list[PayloadLine], list[Episod
         for text, episode, number, step in section.remarks:
             position = positions.setdefault(episode, len(positions))
             cited = Citation(position, number, step.id_in(episode.trajectory))
-            lines.append(PayloadLine(f"[{position + 1}#{number}] {text}", (cited,)))
+            whose = f" ({layout.teammate(episode.author)})" if episode.author else ""
+            lines.append(PayloadLine(f"[{position + 1}#{number}] {text}{whose}", (cited,)))
     return lines, list(positions)
 
 
@@ -111,6 +121,7 @@ def _payload(sections: Sequence[_Section]) -> Payload:
             0.0,
             (),
             e.tokens,
+            author=e.author,
         )
         for e in episodes
     )

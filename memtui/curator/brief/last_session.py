@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from memtui.curator.layout import code, spoken
+from memtui.curator.layout import attributed, code, spoken
 from memtui.language.remaining import still_to_do
 from memtui.text.sanitize import headline
 from memtui.trajectories.commands import commits
@@ -119,7 +119,7 @@ def _state(since_edit: Sequence[_PlacedStep], now: float) -> tuple[_PlacedStep, 
     # After another prompt, what was cut short was not the edit.
     if last.step.kind != "reply" and not any(each.step.kind == "prompt" for each in since_edit):
         if last.step.kind == "interruption" or last.step.rejected:
-            return last, "stopped", "the user stopped it"
+            return last, "stopped", attributed("the user stopped it", last.episode.author)
         if now - (last.step.time or 0) < _RUNNING_SECONDS:
             return last, "running", "it may still be running"
         return last, "cut short", "its log ends mid-task"

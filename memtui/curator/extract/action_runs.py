@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memtui.curator.extract.prose import excerpt
 from memtui.curator.inputs import Focus, Material
-from memtui.curator.layout import code, printed, spoken
+from memtui.curator.layout import code, person, printed, spoken
 from memtui.curator.types import Extract
 from memtui.retrieval.action_runs import is_plain_action
 from memtui.text.terms import terms
@@ -39,7 +39,7 @@ class _PlainAction(NamedTuple):
 def extracts(material: Material, focus: Focus) -> list[Extract]:
     acts = _acts(material.steps)
     corrections = [
-        Extract((number,), f"User corrected: {spoken(step.text, 40)}", 0.7)
+        Extract((number,), f"{person(material.source.author)} corrected: {spoken(step.text, 40)}", 0.7)
         for number, step in enumerate(material.steps, 1)
         if step.correction
     ]

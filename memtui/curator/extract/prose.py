@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memtui.curator.inputs import Focus, Material
-from memtui.curator.layout import inline, spoken
+from memtui.curator.layout import attributed, inline, person, spoken
 from memtui.curator.types import Extract
 from memtui.language.statements import is_pleasantry, refers_back
 from memtui.text.markdown import scan
@@ -69,7 +69,10 @@ def in_conversation(material: Material, focus: Focus) -> list[Extract]:
     for at in best_first(values):
         turn = turns[at]
         if words := excerpt(turn.text, focus, _TURN_TOKENS):
-            text = f"{inline(turn.speaker, 8)}: {spoken(words, _TURN_TOKENS + 8)}"
+            who, author = inline(turn.speaker, 8), material.source.author
+            if author and material.steps[turn.step - 1].kind == "prompt":
+                who = person(author)  # whatever name the turn gives itself
+            text = f"{attributed(who, author)}: {spoken(words, _TURN_TOKENS + 8)}"
             extracts.append(Extract((turn.step,), material.flag_gone(text), 0.08 + 2 * values[at]))
     return extracts
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memtui.curator.extract.prose import excerpt, passages, with_lists_joined
 from memtui.curator.inputs import Focus, Material
-from memtui.curator.layout import spoken
+from memtui.curator.layout import person, spoken
 from memtui.curator.types import Extract
 from memtui.language import statements
 from memtui.text.sentences import sentences
@@ -78,7 +78,7 @@ def _extract(material: Material, focus: Focus, remark: _Remark, share: float) ->
         return None
     features = remark.features | {"rare": share} | _wording(words)
     if is_user:
-        who = "User corrected" if material.steps[remark.step - 1].correction else "User"
+        who = person(material.source.author) + " corrected" * material.steps[remark.step - 1].correction
     elif material.failed:
         who = "Agent, in the failed try"
     else:

@@ -60,6 +60,10 @@ FILTERS: dict[str, dict[str, EpisodeFilter]] = {
     },
     later("agent"): {agent.short: _by(name) for name, agent in AGENTS.items()},
     later("date"): {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
+    later("author"): {
+        later("mine"): lambda one: not one.author,
+        later("teammates'"): lambda one: bool(one.author),
+    },
 }
 
 
@@ -178,7 +182,7 @@ class TrajectoriesPane(ResumingPane):
     def applies(self, action: str) -> bool:
         reading = self.focused is self.viewer
         if action in ("raw", "propose"):
-            return reading and self.step is not None
+            return reading and self.step is not None and not (action == "raw" and self.list.item.machine)
         if action == "subagent":
             return reading and self.step is not None and bool(self.step.subagent)
         if action in ("find", "next_match"):
@@ -279,6 +283,7 @@ class TrajectoriesPane(ResumingPane):
             )
             for group, tests in FILTERS.items()
             for choice in tests
+            if group != "author" or any(row.item and row.item.author for row in self.rows)
         ]
         if picked := await Pick(tr("Filter episodes"), options(choices)).ask(self.app):
             group, choice = picked

@@ -17,6 +17,7 @@ from memtui.tui.drawing import cell, words
 from memtui.tui.views.diffs import diff_blocks, tightened
 from memtui.tui.widgets.viewer import TextBlock
 
+_AUTHOR_CELLS = 14
 BLANK = TextBlock(Text())
 
 _OUTCOMES = {"success": ("✓", "good"), "failure": ("✗", "bad"), "unknown": ("·", "muted")}
@@ -80,6 +81,13 @@ def diff(
 def gauge(share: float, width: int = 10, style: str = "target") -> Text:
     filled = round(max(0.0, min(share, 1.0)) * width)
     return Text.assemble(("━" * filled, style), ("┄" * (width - filled), "faint"))
+
+
+def author(name: str) -> Text:
+    """A teammate's name, in a row."""
+    text = cell(name, "target")
+    text.truncate(_AUTHOR_CELLS, overflow="ellipsis")
+    return text
 
 
 def outcome_symbol(outcome: Outcome) -> Text:

@@ -7,7 +7,16 @@ from functools import partial
 
 from rich.text import Text
 
-from memtui.dream.types import DiaryEntry, DiaryTheme, EvidenceLocation, Gate, Preview, Proposal, Report
+from memtui.dream.types import (
+    DiaryEntry,
+    DiaryTheme,
+    EvidenceLocation,
+    Gate,
+    Preview,
+    Proposal,
+    Report,
+    teammates_in,
+)
 from memtui.i18n import localized, tr, trn
 from memtui.queue import phrases
 from memtui.tui.context import Place
@@ -46,6 +55,7 @@ def _aside(proposal: Proposal) -> Text:
     others = proposal.other_projects
     parts = [
         trn(others + 1, "project") if others else "",
+        trn(len(teammates), "teammate") if (teammates := teammates_in(proposal.evidence)) else "",
         localized(proposal.action) if proposal.action != "promote" else "",
         localized(proposal.by) if proposal.by != "dream" else "",
         b.month_and_day(proposal.evidence[-1].day) if proposal.said_once else _likely(proposal),
@@ -121,7 +131,7 @@ def _gate(gate: Gate) -> Text:
         return words(f"✗ {localized(gate)}", "warn")
     if gate.name == "score":
         return words(tr("✓ chance {score:.0%}", score=gate.value), "good")
-    return words("✓ " + localized(f"{gate.value:g} {gate.name}"), "good")
+    return words("✓ " + localized(f"{gate.value:g} {gate.unit}"), "good")
 
 
 def _evidence(proposal: Proposal, evidence: Sequence[EvidenceLocation]) -> list[TextBlock]:
@@ -137,8 +147,9 @@ def _evidence(proposal: Proposal, evidence: Sequence[EvidenceLocation]) -> list[
             where, place = tr("from {by}", by=localized(proposal.by)), None
         else:
             where, place = f"{lesson.source}:{line}", Place("notes", proposal.project, lesson.source, line)
+        whose = Text.assemble(b.author(lesson.author), " ") if lesson.author else ""
         gone = (tr(" (gone from the file)"), "warn") if presence == "gone" else ""
-        text = Text.assemble(inline(lesson.text), "  ", cell(where, "muted"), gone)
+        text = Text.assemble(whose, inline(lesson.text), "  ", cell(where, "muted"), gone)
         blocks.append(TextBlock(text, place, words(f"{lesson.day} ", "target"), at=number))
     return blocks
 

@@ -59,7 +59,9 @@ def side_rows(
     if payload and payload.sources:
         rows += [heading(tr("Retrieved"))] if roomy else []
         for number, source in enumerate(payload.sources, 1):
-            size = b.dotted([localized(source.kind), b.short_day(source.time), trn(source.tokens, "token")])
+            size = b.dotted(
+                [source.author, localized(source.kind), b.short_day(source.time), trn(source.tokens, "token")]
+            )
             rows.append(Row(("source", source.id), source, partial(_source, number, source.id in pinned)))
             rows += [_under(detail) for detail in (size, why_ranked(source)) if detail] if roomy else []
     if tasks:

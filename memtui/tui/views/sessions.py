@@ -73,7 +73,7 @@ def searchable(sessions: Iterable[Session]) -> Iterator[Row]:
     """A row for each episode, whose words include its session's title and branch."""
     for session in sessions:
         for one in session.episodes:
-            facts = f"{one.agent} {one.outcome.result} {local_minute(one.time)}"
+            facts = f"{one.author} {one.agent} {one.outcome.result} {local_minute(one.time)}"
             words = f"{session.title} {session.branch} {one.title} {one.task} {facts}"
             yield Row((one.project, one.id), one, _episode, words)
 
@@ -106,6 +106,8 @@ def session_line(session: Session, width: int, unfinished: str = "") -> tuple[Te
     took = _right(took, duration(_WIDEST_SECONDS))
     day = _right(b.short_day(session.last_time), b.month_and_day(_WIDEST_DAY))
     facts = f"{short_name(session.agent):>6} {took} {day}"
+    if session.author:
+        aside = b.author(session.author)
     left = Text.assemble(symbol, " ", title)
     right = Text.assemble(" ", aside, " " * bool(aside), (facts, "muted"))
     left.truncate(max(width - right.cell_len - _ROW_MARGINS, 1), overflow="ellipsis")
@@ -135,13 +137,21 @@ def session_field(session: Session, episode: Episode) -> TextBlock:
     return b.field(tr("Session"), b.dotted([title, session.branch, duration(session.seconds)]))
 
 
+def origin_fields(work: Session | Episode) -> list[TextBlock]:
+    """Whose it is, if it came from the team."""
+    return [b.field(tr("By"), b.dotted([work.author or tr("you"), work.machine]))] * bool(work.machine)
+
+
 def session_page(session: Session, project: str, left: LeftOff | None) -> b.DetailPage:
     """Without `left`, only what the session's row already holds."""
     outcome = b.outcome_words(session.outcome)
     if left and left.unfinished:
-        outcome = Text.assemble((f"◐ {tr('unfinished')}", "warn"), "  ", tr(UNFINISHED[left.unfinished]))
+        is_theirs = session.author and left.unfinished == "stopped"
+        why = tr("{name} stopped it", name=session.author) if is_theirs else tr(UNFINISHED[left.unfinished])
+        outcome = Text.assemble((f"◐ {tr('unfinished')}", "warn"), "  ", why)
     blocks = [
         b.field(tr("Outcome"), outcome),
+        *origin_fields(session),
         b.field(tr("When"), b.dotted([local_minute(session.time), session.agent, duration(session.seconds)])),
         *[b.field(tr("Branch"), session.branch)] * bool(session.branch),
     ]
@@ -150,7 +160,7 @@ def session_page(session: Session, project: str, left: LeftOff | None) -> b.Deta
         names = ", ".join(file.rpartition("/")[2] for file in left.files[:_MOST_FILES])
         blocks.append(b.field(tr("Edited"), names + f" +{more}" * (more > 0)))
     if left:
-        blocks += _ending(left)
+        blocks += _ending(left, session.author)
     blocks += b.section(tr("Episodes"), str(len(session.asked)))
     for episode in session.asked:
         title = cell(("↳ " if episode.delegated else "") + episode.title, "target")
@@ -160,10 +170,10 @@ def session_page(session: Session, project: str, left: LeftOff | None) -> b.Deta
     return b.DetailPage(session.title, blocks, b.dotted([project, session.id]), session.title)
 
 
-def _ending(left: LeftOff) -> list[TextBlock]:
+def _ending(left: LeftOff, author: str) -> list[TextBlock]:
     from memtui.tui.views.markdown import markdown  # kept out of the first screen
 
-    blocks = [*b.section(tr("Where it left off")), b.paragraph(tr("you"), "human")]
+    blocks = [*b.section(tr("Where it left off")), b.paragraph(author or tr("you"), "human")]
     blocks.append(TextBlock(cell(left.request), lead=Text("  ")))
     if left.reply:
         blocks.append(b.paragraph(tr("agent"), "key"))

@@ -17,7 +17,7 @@ from memtui.tui.drawing import cell
 from memtui.tui.views import blocks as b
 from memtui.tui.views.blocks import highlighted
 from memtui.tui.views.markdown import markdown
-from memtui.tui.views.sessions import session_field
+from memtui.tui.views.sessions import origin_fields, session_field
 from memtui.tui.widgets.viewer import TextBlock
 
 FOLDED_LINES = 14
@@ -49,6 +49,7 @@ def episode_blocks(
     counts = [trn(episode.steps, "step"), episode.errors and trn(episode.errors, "error")]
     blocks = [
         b.field(tr("Outcome"), b.outcome_words(episode.outcome)),
+        *origin_fields(episode),
         b.field(tr("When"), b.dotted([local_minute(episode.time), episode.agent, *counts])),
         session_field(session, episode),
     ]
@@ -66,7 +67,7 @@ def episode_blocks(
         speaks = step.kind in _SPEAKERS
         if speaks or spoke:
             blocks.append(b.BLANK)
-        draw = _speech if speaks else _call if step.kind == "tool" else _aside
+        draw = partial(_speech, author=episode.author) if speaks else _call if step.kind == "tool" else _aside
         blocks += draw(step, number, number in unfolded)
         spoke = speaks
     if end < len(steps):
@@ -78,10 +79,10 @@ def _head(number: int, text: Text, right: Text) -> TextBlock:
     return TextBlock(text, number, Text.assemble((f"{number:>4} ", "muted")), right, number)
 
 
-def _speech(step: Step, number: int, unfolded: bool) -> list[TextBlock]:
+def _speech(step: Step, number: int, unfolded: bool, author: str) -> list[TextBlock]:
     name, style = _INSTRUCTED_BY.get(step.tool, _SPEAKERS[step.kind])
     speaker = Text.assemble(
-        (tr(name), style),
+        (author if author and step.kind == "prompt" else tr(name), style),
         ("  ! " + tr("correction"), "bold warn") if step.correction else "",
         ("  " + tr("rewound"), "muted") if step.rewound else "",
     )

@@ -204,12 +204,12 @@ def error_page(known: KnownFix) -> b.DetailPage:
     blocks = [
         b.field(tr("Command"), words(fix.command, "code")),
         b.field(tr("Error"), words(fix.error, "bad")),
-        *b.section(tr("What fixed it")),
+        *b.section(tr("What fixed it"), known.author),
         b.paragraph(remedy, "muted"),
         *b.verbatim(fix.remedy, "code"),
         *b.section(tr("Where it happened"), trn(known.sessions, "session")),
     ]
     for each in known.occurrences:
         place = Place("trajectories", each.project, each.episode, each.fix.step)
-        blocks.append(b.link(each.fix.command, place, b.short_day(each.fix.time)))
+        blocks.append(b.link(each.fix.command, place, b.dotted([each.author, b.short_day(each.fix.time)])))
     return b.DetailPage(fix.error, blocks, text=fix.remedy)

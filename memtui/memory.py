@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from memtui.sync.importer import Importer
     from memtui.sync.projects import Projects
     from memtui.sync.report import Progress, SyncReport
+    from memtui.team.team import Team
     from memtui.text.similarity import ClosePairs
     from memtui.trajectories.library import Library
     from memtui.trajectories.types import Trajectory
@@ -419,6 +420,12 @@ class Memory:
         from memtui.sync.forget import Forgetting
 
         return Forgetting(self.scope, self.trajectories, self.index, self.projects)
+
+    @cached_property
+    def team(self) -> Team:
+        from memtui.team.team import Team
+
+        return Team(self.scope, lambda: self.index)
 
     @cached_property
     def learning(self) -> Learning:

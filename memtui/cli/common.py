@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ from memtui.cli.output import tell, warn
 from memtui.errors import MemtuiError, NotFound
 from memtui.i18n import language
 from memtui.memory import Memory
+from memtui.store import team_shares
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 INTERRUPTED = 130
@@ -82,6 +84,20 @@ def command(name: str, *examples: str, **settings: Any) -> Callable[[Callable[..
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def confirmed(question: str) -> bool:
+    sys.stderr.write(f"{question} [y/N] ")
+    sys.stderr.flush()
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def sync_with_team(memory: Memory) -> None:
+    """If this home has joined one. The command goes on whatever becomes of it."""
+    if team_shares.membership(memory.scope.db):
+        from memtui.cli.team import sync_too
+
+        sync_too(memory)
 
 
 def options() -> Options:

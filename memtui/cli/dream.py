@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory
+from memtui.cli.common import command, json_option, open_memory, sync_with_team
 from memtui.cli.meaning import embed
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.dream import schedule as cron
@@ -82,6 +82,7 @@ def _sync(memory: Memory) -> None:
         memory.curator.judge_unknown()
     except MemtuiError as error:
         warn(f"dreaming on what is synced so far: {error}")
+    sync_with_team(memory)
 
 
 @command("schedule", "memtui schedule", "memtui schedule --install --at 04:30", "memtui schedule --remove")

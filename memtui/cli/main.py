@@ -19,6 +19,7 @@ SECTIONS = {
     "Review": "demo today sessions resume search queue reword approve reject",
     "Notes": "notes review lint prune merge split history undo",
     "Trajectories": "sync trajectories show export mark projects forget",
+    "Team": "team",
     "Backups": "backup restore",
     "Curator": "curate brief fix rate eval train meaning",
     "Dreams": "dream diary schedule",
@@ -42,6 +43,7 @@ _COMMANDS = {
     "queue": "queue reword approve reject",
     "search": "search",
     "sync": "sync projects forget",
+    "team": "team",
     "trajectories": "trajectories show export mark",
 }
 MODULES = {name: module for module, names in _COMMANDS.items() for name in names.split()}

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memtui.cli.common import command, json_option, open_memory, widened_to_find
+from memtui.cli.common import command, confirmed, json_option, open_memory, sync_with_team, widened_to_find
 from memtui.cli.output import file_size, progress_bar, say, say_json, say_table, tell, warn
 from memtui.config import absolute
 from memtui.errors import BadInput, MemtuiError
@@ -62,6 +62,7 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
 
         embed(memory)
     judged = _judge(memory)
+    sync_with_team(memory)
     if as_json:
         say_json({**report._asdict(), "judged": judged})
     elif report.files or report.changed or paths:
@@ -236,7 +237,7 @@ def forget(
     if plan.trajectories and (dry_run or not yes):
         _list_forgotten(plan)
     if plan.trajectories and not dry_run:
-        if not yes and not _confirmed(f"Erase {going} for good?"):
+        if not yes and not confirmed(f"Erase {going} for good?"):
             tell(
                 "Nothing was erased."
                 + ("" if sys.stdin.isatty() else " Give --yes to erase without being asked.")
@@ -245,6 +246,7 @@ def forget(
         if sys.stderr.isatty():
             tell("Erasing. The search index is written afresh, which takes a while in a large store.")
         memory.forgetting.forget(plan)
+        sync_with_team(memory)
     if as_json:
         say_json({**plan._asdict(), "erased": bool(plan.trajectories) and not dry_run})
     elif not plan.trajectories:
@@ -272,12 +274,6 @@ def _list_forgotten(plan: ForgetPlan) -> None:
         tell(f"  {each.id}  {local_minute(each.time)}  {one_line(each.title, 60)}")
     if len(plan.trajectories) > _LISTED:
         tell(f"  and {len(plan.trajectories) - _LISTED:,} more")
-
-
-def _confirmed(question: str) -> bool:
-    sys.stderr.write(f"{question} [y/N] ")
-    sys.stderr.flush()
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _report_forgotten(plan: ForgetPlan, summary: str) -> None:

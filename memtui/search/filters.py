@@ -89,26 +89,30 @@ class Filters(NamedTuple):
 
     def includes(self, moment: float | None) -> bool:
         """Whether a time is on one of the days. An unknown one is only when any day will do."""
-        start, end = self._times()
+        start, end = self.times()
         if moment is None:
             return start is None and end is None
         return (start is None or start <= moment) and (end is None or moment <= end)
 
     def files_among(self, files: Iterable[str], project: str) -> list[str]:
         """Those of an episode's files that `file` means."""
-        wanted = _patterns(self.file, self.checkouts if project in self.checkouts else (project,))
-        return [file for file in files if any(map(f"\n/{_comparable(file)}/".__contains__, wanted))]
+        wanted = self.patterns(project)
+        return [file for file in files if any(map(marked_paths([file]).__contains__, wanted))]
+
+    def patterns(self, project: str) -> set[str]:
+        """Texts one of which is in `marked_paths` of any files that `file` means."""
+        return _patterns(self.file, self.checkouts if project in self.checkouts else (project,))
 
     def numbers(self, scope: Scope) -> list[int]:
         """The index's number for each episode in scope that `passes`, newest first."""
-        found = rows.narrowed(scope.db, scope.keys, *self._times(), self.agent, self.outcome)
+        found = rows.narrowed(scope.db, scope.keys, *self.times(), self.agent, self.outcome)
         return [
             number
             for number, project, edited in found
             if not self.file or (edited and self.files_among(edited.split("\n"), project))
         ]
 
-    def _times(self) -> tuple[float | None, float | None]:
+    def times(self) -> tuple[float | None, float | None]:
         return (
             datetime.combine(self.since, time.min).timestamp() if self.since else None,
             datetime.combine(self.until, time.max).timestamp() if self.until else None,
@@ -141,6 +145,10 @@ def _patterns(file: str, roots: tuple[str, ...]) -> set[str]:
     else:
         return {f"/{_comparable(path)}/"}
     return {f"\n/{_comparable(name)}/" if name else "\n" for name in names}
+
+
+def marked_paths(files: Iterable[str]) -> str:
+    return "".join(f"\n/{_comparable(file)}/" for file in files)
 
 
 def _comparable(path: str) -> str:

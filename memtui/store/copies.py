@@ -20,7 +20,16 @@ KEPT_DAYS = 3
 # How the name of a damaged database starts, once it is kept among the copies.
 DAMAGED = "damaged-"
 REBUILT = frozenset(
-    {"seen", "unindexed", "failures", "staged", "logged_remotes", "episode_vectors", "text_vectors"}
+    {
+        "seen",
+        "unindexed",
+        "failures",
+        "staged",
+        "logged_remotes",
+        "episode_vectors",
+        "text_vectors",
+        "team_cursors",
+    }
 )
 # Marks and ratings need their episodes to follow a new reader, and `forget` finds a payload by its task.
 _EPISODES = """trajectory IN (
@@ -35,6 +44,8 @@ _DECIDED = (
     "SELECT id, state FROM changes",
     "SELECT * FROM marks",
     "SELECT * FROM forgotten",
+    "SELECT * FROM team_private",
+    "SELECT remote, state FROM team_shares",
     "SELECT key, helpful FROM handovers WHERE helpful IS NOT NULL",
     "SELECT handover, position, helpful FROM handover_sources WHERE helpful IS NOT NULL",
     "SELECT key, merged_into FROM projects WHERE merged_into IS NOT NULL",

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from memtui.config import absolute
 from memtui.projects import Project
-from memtui.store import trajectories
+from memtui.store import team_sent, trajectories
 from memtui.store.database import Database
 from memtui.store.formats import digest
 
@@ -39,6 +39,7 @@ class RowMerger:
             self._forks()
             self._episodes()
             self._forgotten()
+            self._private()
             self._projects()
             self._state()
             self._changes()
@@ -86,6 +87,12 @@ class RowMerger:
             project = row["project"] and self._places.key(row["project"])
             if project is not None and (row["digest"], project) not in held:
                 self._db.run("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", (row["digest"], project))
+
+    def _private(self) -> None:
+        """The rest of a team's state is one machine's, and a team is joined again after a restore."""
+        for row in self._rows("team_private", lifted=0):
+            if not self._find("team_private", digest=row["digest"]):
+                team_sent.set_private(self._db, row["digest"], True)
 
     def _projects(self) -> None:
         def here(key: str | None) -> str:

@@ -93,6 +93,7 @@ def test_every_table_is_restored_or_rebuilt(laptop, machine):
     """A new table needs a place in `store/merging.py`, or in `copies.REBUILT`."""
     source = Path(copies.__file__).with_name("merging.py").read_text()
     elsewhere = {"sqlite_sequence", "chunks", "packs", "note_states", "note_folders", "repository_remotes"}
+    elsewhere |= {"team_shares", "team_sent"}  # one machine's; a team is joined again
     elsewhere.add("pulled")  # comes from the team's server again
     assert [
         t for t in row_counts(laptop[1]).keys() - copies.REBUILT - elsewhere if f'"{t}"' not in source

@@ -17,7 +17,7 @@ from tests.benchmarks.harness import world
 TUNE = ("entire-cli", "skill-forge", "cyspbot", "agent-stuff-ko", "cee-zh")
 REPORT = ("lightfast", "cc-backend", "agent-swarm")
 
-_FOLDER, _CACHE = (
+_FOLDER, CACHE = (
     Path(os.environ[name]).resolve() if os.environ.get(name) else None
     for name in ("MEMTUI_HISTORIES", "MEMTUI_BENCHMARK_CACHE")
 )
@@ -32,10 +32,10 @@ def named(names):
 @contextmanager
 def opened(name):
     """The history's `Memory`, synced, with an empty stand-in for each file that its logs touch."""
-    with world(_CACHE / name if _CACHE else None) as folders, Memory() as memory:
+    with world(CACHE / name if CACHE else None) as folders, Memory() as memory:
         if not memory.trajectories.count():
             sync(memory, name)
-            _stand_ins(memory, folders.project)
+            stand_ins(memory.trajectories.episodes(), folders.project)
         yield memory
 
 
@@ -45,15 +45,14 @@ def folder(name):
     return _FOLDER / name
 
 
-def sync(memory, name):
-    """Import all of the history's logs into the memory's project."""
-    memory.sync(folder(name))
+def sync(memory, name, logs=()):
+    """Import the history's logs, or some of them, into the memory's project."""
+    memory.sync(logs or folder(name))
     for key in {log.project for log in memory.widened().trajectories.list()} - {memory.project.key}:
         memory.projects.merge(key, memory.project.key)
 
 
-def _stand_ins(memory, root):
-    episodes = memory.trajectories.episodes()
+def stand_ins(episodes, root):
     files = {file for episode in episodes for file in episode.files_read + episode.files_edited}
     # Longest first, so that a folder that was read is not made a file.
     for file in sorted(files, key=len, reverse=True):

@@ -6,7 +6,6 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ from memtui.notes import files
 from memtui.projects import Project, openclaw_workspace
 from memtui.search.index import SearchIndex
 from memtui.store import atomic, copies, handovers, pulled, trajectories
-from memtui.store.database import Database
 from memtui.store.locks import sync_lock
 from memtui.store.scope import Scope
 from memtui.sync import damage
@@ -49,11 +47,9 @@ def create(
         projects.register(False)
         damage.check(db, everything=True)
         problems = [*sync.report.problems, *damage.examine(db, deep=False)]
-        copies.write(db.file, work / backup_file.DATABASE, db.patience)
-        with closing(Database(work)) as copy:
-            # Teammates' work is theirs to keep or erase, and is pulled again.
-            pulled.drop_all(copy)
-            count = trajectories.count(copy, None)
+        # Teammates' work is theirs to keep or erase, and is pulled again.
+        copies.write(db.file, work / backup_file.DATABASE, db.patience, with_pulled=False)
+        count = trajectories.count(db, None) - len(pulled.listed(db, None))
         store = {backup_file.DATABASE: work / backup_file.DATABASE}
         for file in (packs.pack_file(db, pack) for pack in sorted(packs.sizes_on_disk(db))):
             store[f"archive/{file.name}"] = file

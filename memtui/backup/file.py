@@ -20,7 +20,7 @@ from typing import IO, Any, NamedTuple, get_args
 from memtui.errors import BadInput, MemtuiError
 from memtui.notes.files import SUFFIXES
 from memtui.projects import Project, ProjectKind
-from memtui.store import atomic, chunks, copies, pulled, trajectories
+from memtui.store import atomic, chunks, copies, trajectories
 from memtui.store.database import Database, latest_version
 from memtui.store.recovery import is_sound
 from memtui.trajectories import packs
@@ -112,8 +112,7 @@ def unpack(file: Path, db: Database) -> Contents:
         # Migrated, and then copied into memtui's own tables, so that nothing else in it is ever used.
         with closing(given):
             given.checkpoint()
-            copies.write(given.file, db.file, given.patience)
-        pulled.drop_all(db)
+            copies.write(given.file, db.file, given.patience, with_pulled=False)
         _require_whole(db)
     except MemtuiError as error:
         cause = str(error).replace(f"{given.home}{os.sep}", "").replace(f"{db.home}{os.sep}", "")

@@ -112,8 +112,11 @@ def _decided(db: Database) -> str:
     return f"{digest(repr([[tuple(row) for row in db.rows(sql)] for sql in _DECIDED])) % 2**64:016x}"
 
 
-def write(source: Path, target: Path, patience: float) -> None:
-    """Write a consistent copy of a database of the current version, while others go on writing to it."""
+def write(source: Path, target: Path, patience: float, *, with_pulled: bool = True) -> None:
+    """Write a consistent copy of a database of the current version, while others go on writing to it.
+
+    Unless `with_pulled`, it has nothing that came from a team's server, or that quotes it.
+    """
     target.unlink(missing_ok=True)
     target.touch(0o600)
     try:
@@ -122,6 +125,8 @@ def write(source: Path, target: Path, patience: float) -> None:
             migrate(copy, target)
             copy.execute("ATTACH ? AS source", (source.as_uri() + "?mode=ro",))
             _copy_tables(copy)
+            if not with_pulled:
+                copy.execute("DELETE FROM main.trajectories WHERE machine != ''")
     except BaseException as error:
         target.unlink()
         if isinstance(error, sqlite3.Error):

@@ -89,11 +89,6 @@ def superseded(db: Database) -> list[int]:
     return [row[0] for row in rows]
 
 
-def drop_all(db: Database) -> None:
-    """From a copy of the store, with all that quotes them."""
-    db.run("DELETE FROM trajectories WHERE machine != ''")
-
-
 def logged(db: Database, keys: Sequence[str]) -> list[TrajectoryRow]:
     where, values = among("project", keys)
     source = f"trajectories INDEXED BY trajectories_logged WHERE machine = '' AND {where} ORDER BY key"

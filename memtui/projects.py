@@ -137,7 +137,7 @@ def slug(root: str) -> str:
 def claude_memory_dir(key: str, locations: Locations) -> Path:
     own = Path(key, ".claude")
     for file in (own / "settings.local.json", own / "settings.json", locations.claude / "settings.json"):
-        moved = _json_object(_file_text(file)).get("autoMemoryDirectory")
+        moved = _json_object(file_text(file)).get("autoMemoryDirectory")
         if isinstance(moved, str) and "\0" not in moved and (moved.startswith("~/") or os.path.isabs(moved)):
             return absolute(moved)
     projects = locations.claude / "projects"
@@ -152,7 +152,7 @@ def claude_memory_dir(key: str, locations: Locations) -> Path:
 
 def openclaw_settings(state_dir: Path) -> str:
     """OpenClaw's settings without comment lines. They are JSON5, so callers search for the one value."""
-    return re.sub(r"(?m)^[ \t]*//.*", "", _file_text(state_dir / "openclaw.json"))
+    return re.sub(r"(?m)^[ \t]*//.*", "", file_text(state_dir / "openclaw.json"))
 
 
 def openclaw_workspace(locations: Locations) -> Path:
@@ -193,7 +193,8 @@ def is_excluded(key: str, patterns: Iterable[str]) -> bool:
     return False
 
 
-def _file_text(file: Path) -> str:
+def file_text(file: Path) -> str:
+    """Empty if the file cannot be read."""
     try:
         return decode(file.read_bytes()).text if file.is_file() else ""
     except (OSError, ValueError):

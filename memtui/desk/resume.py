@@ -6,16 +6,16 @@ import os
 import re
 import shlex
 import shutil
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from memtui import programs
 from memtui.errors import MemtuiError, ReadOnly
 from memtui.memory import Memory
-from memtui.projects import slug
 from memtui.store import atomic
 from memtui.text.sanitize import one_line, plain
+from memtui.trajectories import readers
 from memtui.trajectories.agents import AGENTS, title_of
 from memtui.trajectories.description import Resume
 from memtui.trajectories.sessions import Session
@@ -85,10 +85,13 @@ def _deleted_log(memory: Memory, session: Session, how: Resume, folder: str) -> 
     if not how.log or any(next(home.glob(pattern), None) for pattern in patterns):
         return None
     start = datetime.fromtimestamp(session.time or 0)
-    usual = home / how.log.format(session=session.session, time=start, slug=slug(folder))
+    name = readers.reader_of(agent.name).folder_name(folder, home)
+    usual = home / how.log.format(session=session.session, time=start, slug=name)
     # The agent may remember the exact path, and the archive holds a compressed log's content.
     source = memory.trajectories.trajectory(session.id, session.project).source
     seen = Path(os.path.normpath(source.removesuffix(".zst")))
+    # The archive holds a document's records as lines.
+    seen = seen.with_suffix(".jsonl") if seen.suffix == ".json" else seen
     fits = seen.is_relative_to(home) and seen.relative_to(home).match(patterns[0])
     return seen if fits else usual
 
@@ -101,6 +104,8 @@ def put_back(memory: Memory, reopening: Reopening) -> Path | None:
     if memory.read_only:
         raise ReadOnly(f"{log}: {reopening.client} has deleted it, and --read-only puts nothing back")
     data = b"".join(library.export(session.id, session.project))
+    if last := reopening.how.last_line.replace("NOW", datetime.now(UTC).isoformat()):
+        data = data.removesuffix(b"\n") + f"\n{last}\n".encode()
     for name in dict.fromkeys(file.name for file in library.files(session.id, session.project)):
         parts = PurePosixPath(name.replace("\\", "/")).parts
         if parts and parts[0] in reopening.how.beside and ".." not in parts:

@@ -18,19 +18,22 @@ from memtui.store.trajectories import Label, TrajectoryRow
 from memtui.sync import merging, repair, sources
 from memtui.sync.archive import ArchiveBatch, first_piece
 from memtui.sync.discovery import Log
+from memtui.sync.generic_records import copy_records
 from memtui.sync.logfile import BLOCK_BYTES, LogFile, compare
 from memtui.sync.placement import Placer
-from memtui.text.encoding import stream_encoding
 from memtui.text.sanitize import well_formed
-from memtui.trajectories import packs, readers, revisions
-from memtui.trajectories.lines import exact_lines, lines_of, original
+from memtui.trajectories import circumstances, packs, readers, revisions
+from memtui.trajectories.lines import lines_of
 from memtui.trajectories.packs import Damaged
 from memtui.trajectories.readers import LogHeader
-from memtui.trajectories.readers.records import Unreadable, split_records
+from memtui.trajectories.readers.base import Circumstances
+from memtui.trajectories.readers.records import Unreadable, as_json
 from memtui.trajectories.readers.sources import SessionSource
 from memtui.trajectories.types import Agent
 
 _HEAD_LINES = 2_000
+# The name under which a session that is one JSON document is kept, beside the records that it gave.
+_DOCUMENT = "document.json"
 # Comparing a session's records takes about this many times as long as copying them.
 _COMPARING_COST = 2
 
@@ -50,8 +53,9 @@ class Copier:
             if sources.is_database(log, file.head):
                 self._copy_source(log, file.head)
                 return
-            agent = file.agent(log.likely, thorough=log.expected)
-            if agent is None or agent == "generic":
+            if agent := file.document_agent(log.likely):
+                kept = self._copy_document(log, file, agent)
+            elif (agent := file.agent(log.likely, thorough=log.expected)) is None or agent == "generic":
                 kept = self._copy_other(log, file, agent)
             else:
                 kept = self._copy_session(log, file, agent)
@@ -109,14 +113,52 @@ class Copier:
             return True
         who = readers.identify(source.agent, islice(lines, _HEAD_LINES), log.path)
         if admitted := self._admit(log, source.agent, who, "utf-8"):
-            label, known = admitted
-            if not self._merge(label, known, lines, from_database=True):
-                self._batch.append(label, first_piece(), merging.blocks(lines))
-                self._report.counts["added"] += 1
+            self._copy_lines(log, *admitted, lines, from_database=True)
         if self._batch.cut_short:
             return False
         self._batch.see(own, bool(admitted))
         return True
+
+    def _copy_document(self, log: Log, file: LogFile, agent: Agent) -> bool | None:
+        """Copy a session that its agent writes whole each time, as records. Whether the file is kept."""
+        if not self._batch.has_time_for(log.size * _COMPARING_COST):
+            self._batch.cut_short = True
+            return None
+        try:
+            data, document = file.document()
+        except Unreadable as error:
+            self._report.problems.append(Problem(log.path, f"{error}; it was not copied"))
+            return False
+        records = readers.reader_of(agent).records_in(document)
+        lines = list(merging.as_lines(as_json(record).encode() for record in records))
+        log, who = self._identify(log._replace(made=((_DOCUMENT, data),)), file, agent, lines)
+        if admitted := self._admit(log, agent, who, "utf-8"):
+            self._copy_lines(log, *admitted, lines, from_database=False)
+        return bool(admitted)
+
+    def _copy_lines(
+        self, log: Log, label: Label, known: list[TrajectoryRow], lines: list[bytes], *, from_database: bool
+    ) -> None:
+        if not self._merge(log, label, known, lines, from_database=from_database):
+            self._batch.append(label, first_piece(), merging.blocks(lines))
+            self._report.counts["added"] += 1
+            self._copy_extras(log, label, None)
+
+    def _identify(
+        self, log: Log, file: LogFile, agent: Agent, lines: Iterable[bytes]
+    ) -> tuple[Log, LogHeader]:
+        """The log's header. What the log does not state, and sync can find, is archived with it."""
+        reader = readers.reader_of(agent)(log.path)
+        who = reader.identify(islice(lines, _HEAD_LINES))
+        if not reader.unplaced:
+            return log, who
+        self._batch.before_looking_up(who.id)
+        earlier = (circumstances.of(self._db, row.key) for row in trajectories.claiming(self._db, who.id))
+        before = next(filter(None, earlier), Circumstances())
+        cwd = before.cwd or well_formed(reader.locate(self._placer.known_folders))
+        found = Circumstances(cwd, before.time or who.time or file.written)
+        made = (*log.made, (circumstances.FILE, circumstances.encoded(found)))
+        return log._replace(made=made), who._replace(cwd=cwd)
 
     def _in_time(self, records: Iterable[bytes]) -> list[bytes] | None:
         """The records as lines, or None if there is no time left to compare so many."""
@@ -129,7 +171,7 @@ class Copier:
         return lines
 
     def _merge(
-        self, label: Label, known: list[TrajectoryRow], lines: list[bytes], *, from_database: bool
+        self, log: Log, label: Label, known: list[TrajectoryRow], lines: list[bytes], *, from_database: bool
     ) -> bool:
         """Bring an archived session up to date record by record. False if there is no such session."""
         usable = (row for row in known if row.encoding == "utf-8" and chunks.count(self._db, row.key))
@@ -148,6 +190,7 @@ class Copier:
             version = chunks.of_file(self._db, row.key)[-1].piece.version + 1
             changed = self._batch.append(label, first_piece(version=version), merging.blocks(lines))
         self._report.counts["updated"] += changed
+        self._copy_extras(log, label, row.key)
         if changed or label.source != row.source:
             self._batch.add_label(label)
         else:
@@ -156,10 +199,10 @@ class Copier:
 
     def _copy_session(self, log: Log, file: LogFile, agent: Agent) -> bool | None:
         """Whether the file is kept, or None if it has no whole line yet."""
-        lines = islice(file.head_lines(), _HEAD_LINES)
+        lines = file.head_lines()
         if (first := next(lines, None)) is None:
             return None
-        who = readers.identify(agent, chain([first], lines), log.path)
+        log, who = self._identify(log, file, agent, chain([first], lines))
         if admitted := self._admit(log, agent, who, file.encoding):
             self._copy_log(log, file, *admitted)
         return bool(admitted)
@@ -207,11 +250,11 @@ class Copier:
             if self._extend(file, label._replace(id=row.id), row):
                 self._copy_extras(log, label._replace(id=row.id), row.key)
                 return
-        if known and readers.source_of(label.agent):
+        if known and readers.reader_of(label.agent).rewrites:
             with file.open() as stream:
                 lines = self._in_time(lines_of(file.blocks(stream), file.encoding))
             self._batch.cut_short |= lines is None
-            if lines is None or self._merge(label, known, lines, from_database=False):
+            if lines is None or self._merge(log, label, known, lines, from_database=False):
                 return
         with file.open() as stream:
             self._batch.append(label, first_piece(), file.blocks(stream))
@@ -256,6 +299,15 @@ class Copier:
         return self._extend(file, label, row)
 
     def _copy_extras(self, log: Log, label: Label, key: int | None) -> None:
+        for name, data in log.made:
+            held = [] if key is None else chunks.of_file(self._db, key, name)
+            with suppress(Damaged):
+                if held and b"".join(packs.read_chunks(self._db, held)) == data:
+                    continue
+            version = held[-1].piece.version + 1 if held else 0
+            self._batch.append(
+                label, first_piece(name, version), iter(partial(BytesIO(data).read, BLOCK_BYTES), b"")
+            )
         for given, path in log.extras:
             name = well_formed(given)
             held = [] if key is None else chunks.of_file(self._db, key, name)
@@ -290,98 +342,7 @@ class Copier:
         # Otherwise it may be a log whose first record is still being written.
         final = log.origin == "given" or file.first_character not in ("", "{")
         if log.expected and (has_lines or final):
-            cause = "not a log of Claude Code, Codex or OpenClaw, nor generic records; it was not copied"
+            cause = "not a log of an agent that memtui reads, nor generic records; it was not copied"
             self._report.problems.append(Problem(log.path, cause if file.head.strip() else "empty"))
         file.waiting = file.waiting and not final
         return False
-
-
-def copy_records(
-    scope: Scope, batch: ArchiveBatch, file: LogFile, *, one_a_line: bool, repair_only: bool = False
-) -> bool:
-    """Copy a JSON document's records, or else, if `one_a_line`, each line. False if it holds no records."""
-    problems: list[Problem] = []
-
-    def copy(number: int, text: bytes, encoding: str) -> None:
-        found = copy_record(scope, batch, text, file.path, encoding, repair_only=repair_only)[1]
-        problems.extend(problem._replace(line=number) for problem in found)
-
-    try:
-        items = file.document_records(may_be_lines=one_a_line)
-    except Unreadable as error:
-        batch.report.problems.append(Problem(file.path, str(error)))
-        return True
-    if items:
-        for number, text in items:
-            copy(number, text, "utf-8")
-    elif one_a_line:
-        with file.open() as stream:
-            for number, line in enumerate(exact_lines(file.blocks(stream), file.encoding), 1):
-                for text in split_records(line) if file.encoding == "utf-8" else [line]:
-                    copy(number, text, file.encoding)
-    else:
-        return False
-    batch.report.add_problems(problems)
-    return True
-
-
-def copy_record(
-    scope: Scope,
-    batch: ArchiveBatch,
-    line: bytes,
-    source: str,
-    encoding: str = "utf-8",
-    *,
-    latest: bool = False,
-    repair_only: bool = False,
-) -> tuple[str, list[Problem]]:
-    """Keep one record, as the next version if its id is known. Returns that id, if it is kept.
-
-    A record that equals an earlier version, or was forgotten, is ignored unless `latest` is set.
-    """
-    db, project = scope.db, scope.project.key
-    text = b"".join(lines_of([line]))
-    reading = readers.read("generic", [text], name=source)
-    id = reading.id
-    problems = [p._replace(cause=p.cause.replace("kept but not read", "skipped")) for p in reading.problems]
-    if not reading.steps:
-        return "", problems
-    if latest:
-        trajectories.drop_forgotten(db, id, project)
-    elif trajectories.is_forgotten(db, id, project):
-        batch.report.counts["forgotten"] += 1
-        return "", []
-    batch.before_looking_up(id)
-    row = trajectories.find(db, id, project)
-    if row is not None and row.agent != "generic":
-        return "", [Problem(source, f"the id {id} is taken by a session; the record was skipped")]
-    key = row.key if row else 0
-    versions = [file.version for file in chunks.files(db, key)] if row else []
-    damaged = []
-    for version in sorted(versions)[-1 if latest else 0 :]:
-        try:
-            kept = b"".join(packs.read_file(db, key, "", version))
-        except Damaged:
-            damaged.append(chunks.of_file(db, key, "", version))
-            continue
-        if b"".join(lines_of([kept], stream_encoding(kept))).strip() == text.strip():
-            return id, problems
-    data = original(line, encoding)
-    for held in damaged:
-        if row and [chunk.piece.size for chunk in held] == [len(data)]:
-            repair.repair_file(db, batch, row.label, held, partial(BytesIO, data))
-            return id, problems
-    if repair_only:
-        return "", []
-    label = Label(
-        id=id,
-        project=project,
-        agent="generic",
-        session=id,
-        source=well_formed(source),
-        encoding=encoding,
-        claimed=id,
-    )
-    batch.append(label, first_piece(version=max(versions, default=-1) + 1), [data])
-    batch.report.counts["added" if row is None else "updated"] += 1
-    return id, problems

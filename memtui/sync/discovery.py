@@ -10,16 +10,18 @@ import stat
 import zlib
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.config import Locations
+from memtui.config import Locations, absolute
 from memtui.errors import Problem
 from memtui.projects import Project, claude_log_dir
 from memtui.store.atomic import make_private_dir
 from memtui.store.formats import digest
 from memtui.text.sanitize import well_formed
 from memtui.trajectories.agents import AGENTS
+from memtui.trajectories.description import Description, Place, variable
 
 # The short name of the agent in whose folder a log lies, or "given".
 Origin = str
@@ -42,20 +44,23 @@ class Log(NamedTuple):
     expected: bool = True  # whether to say so if it turns out not to be a log
     session: str = ""  # the only one that is wanted, of a file that holds many
     likely: str = ""  # the agent in whose folder it lies
+    made: tuple[tuple[str, bytes], ...] = ()  # the name and content of each file that sync adds to it
 
 
 class Root(NamedTuple):
     folder: Path
     origin: Origin
+    agent: str = ""
+    place: Place = Place("")
 
 
 def roots(locations: Locations, project: Project) -> list[Root]:
     """Where the agents keep logs, and the logs beside a memory folder or workspace that lies elsewhere."""
     found = [
-        Root(agent.base_of(place, locations) / place.path, agent.short)
+        root
         for agent in AGENTS.values()
         for place in agent.places
-        if not place.files
+        for root in _roots_of(agent, place, locations)
     ]
     around = claude_log_dir(project.memory_dir) if project.kind == "claude" else None
     if around is not None and not around.is_relative_to(locations.claude / "projects"):
@@ -63,7 +68,14 @@ def roots(locations: Locations, project: Project) -> list[Root]:
     state = project.memory_dir.parent
     if project.kind == "openclaw" and state != locations.openclaw and os.path.exists(state / "openclaw.json"):
         found.append(Root(state / "agents", "openclaw"))
-    return found
+    return list(dict.fromkeys(found))
+
+
+def _roots_of(agent: Description, place: Place, locations: Locations) -> Iterator[Root]:
+    folder = agent.base_of(place, locations) / place.path
+    yield Root(folder, agent.short, agent.name, place._replace(base=()))
+    if place.variable and (named := variable(place.variable, locations)):
+        yield Root(absolute(folder / os.path.expanduser(named)), agent.short, agent.name, Place("", ("",)))
 
 
 class LogFinder:
@@ -76,14 +88,37 @@ class LogFinder:
         self._entered = {str(home)}
 
     def in_roots(self, places: Iterable[Root]) -> Iterator[Log]:
-        for folder, origin in places:
-            if _is_absent(folder):
-                continue
-            if origin == "openclaw":
-                for agent in self._entries(str(folder)):
-                    yield from self._of_openclaw_agent(agent.path)
-            else:
-                yield from self._walk(str(folder), origin)
+        for root in places:
+            if not _is_absent(root.folder):
+                yield from (log._replace(likely=root.agent) for log in self._in_root(root))
+
+    def _in_root(self, root: Root) -> Iterator[Log]:
+        if root.place.files == ("",):  # The root is one file.
+            yield from self.at(root.folder, root.origin)
+        elif root.place.files:
+            yield from self._matching(str(root.folder), [each.split("/") for each in root.place.files], root)
+        elif root.origin == "openclaw":
+            for agent in self._entries(str(root.folder)):
+                yield from self._of_openclaw_agent(agent.path)
+        else:
+            yield from self._walk(str(root.folder), root.origin)
+
+    def _matching(self, folder: str, patterns: list[list[str]], root: Root) -> Iterator[Log]:
+        """The files that the patterns name. Agents keep much else, logins included, beside their logs."""
+        place = _folder_hash(folder)
+        names = [pattern[0] for pattern in patterns if len(pattern) == 1]
+        for entry in sorted(self._entries(folder), key=lambda entry: (_is_folder(entry), entry.name)):
+            if _is_folder(entry):
+                if deeper := [rest for first, *rest in patterns if rest and fnmatchcase(entry.name, first)]:
+                    yield from self._matching(entry.path, deeper, root)
+            elif any(fnmatchcase(entry.name, name) for name in names):
+                if entry.name.startswith(".") or fnmatchcase(entry.name, root.place.but):
+                    continue
+                with suppress(OSError):  # Agents clear old logs away at any moment.
+                    found = os.stat(entry)
+                    self.files += 1
+                    log = Log(entry.path, root.origin, found.st_size, _stamp(place, found))
+                    yield from self._checked(log, found, has_extras=False)
 
     def at(self, path: Path, origin: Origin = "given") -> Iterator[Log]:
         """Every file below a folder, or one log with its subagents' logs."""
@@ -192,6 +227,13 @@ class LogFinder:
         except OSError as error:
             self.problems.append(Problem(folder, error.strerror or str(error)))
             return []
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
 
 
 def _is_absent(path: Path) -> bool:

@@ -16,7 +16,13 @@ import zstandard
 from memtui.text.encoding import decode, stream_encoding
 from memtui.trajectories import readers
 from memtui.trajectories.lines import end_of_lines, is_finished, lines_of
-from memtui.trajectories.readers.records import MAX_LINE_BYTES, Unreadable, split_records
+from memtui.trajectories.readers.records import (
+    MAX_LINE_BYTES,
+    Record,
+    Unreadable,
+    parse_record,
+    split_records,
+)
 from memtui.trajectories.types import Agent
 
 BLOCK_BYTES = 1 << 20
@@ -39,6 +45,7 @@ class LogFile:
         with open(path, "rb") as stream:
             self.compressed = stream.read(4) == _ZSTD_MAGIC
             found = os.fstat(stream.fileno())
+        self.written = found.st_mtime
         self._abandoned = time.time() - max(found.st_mtime, found.st_ctime) > ABANDONED_SECONDS
         self.head = self._start(_HEAD_BYTES[0])
         self.encoding = stream_encoding(self.head)
@@ -69,6 +76,18 @@ class LogFile:
         if found is None and thorough and len(self.head) == _HEAD_BYTES[0]:
             return readers.detect(self._start(_HEAD_BYTES[1]), likely)
         return found
+
+    def document_agent(self, likely: Agent = "") -> Agent | None:
+        """The agent whose session this is, if it is one JSON document and not a file of lines."""
+        first = next((line for line in lines_of([self.head], self.encoding) if line.strip()), b"")
+        if is_finished(first, "utf-8") and readers.detect(first, likely) != "generic":
+            return None
+        return readers.detect_document(self.head)
+
+    def document(self) -> tuple[bytes, Record]:
+        """The whole file, and the object that it holds. Raises Unreadable."""
+        data = self._start(MAX_DOCUMENT_BYTES + 1)
+        return data, parse_record(data, MAX_DOCUMENT_BYTES) or {}
 
     def head_lines(self) -> Iterator[bytes]:
         """Whole lines from the start, read only as far as they are asked for."""

@@ -65,9 +65,7 @@ def merge(
 
     Unless this copy of the session `leads`, its forms of known records are kept but not read.
     """
-    source = readers.source_of(row.agent)
-    assert source is not None
-    added, revised = changes(archived_lines(db, row), lines, source.key)
+    added, revised = changes(archived_lines(db, row), lines, readers.reader_of(row.agent).key)
     last = chunks.of_file(db, row.key)[-1]
     version = last.piece.version
     if revised and not leads:

@@ -17,7 +17,7 @@ from memtui.store.database import Database
 from memtui.store.episodes import StoredEpisode
 from memtui.store.trajectories import END_READ, READ, UNREAD, Totals, TrajectoryRow
 from memtui.sync.report import ReportBuilder
-from memtui.trajectories import packs, readers
+from memtui.trajectories import circumstances, packs, readers
 from memtui.trajectories.episodes import RawEpisode, split
 from memtui.trajectories.judge import with_delegated
 from memtui.trajectories.lines import archived_lines
@@ -93,6 +93,7 @@ class ArchivedLog:
             name=self._row.source,
             skip=self._skip,
             attachment=self._attachment,
+            found=circumstances.of(self._db, self._row.key),
         )
         steps = log.steps
         if gap:
@@ -118,7 +119,8 @@ class ArchivedLog:
             return []
         try:
             lines = archived_lines(self._db, row)
-            steps = readers.read(row.agent, lines, name=row.source, skip=set(row.replayed.split())).steps
+            skip, found = set(row.replayed.split()), circumstances.of(self._db, row.key)
+            steps = readers.read(row.agent, lines, name=row.source, skip=skip, found=found).steps
         except Damaged:
             return []
         return with_delegated(steps, partial(self._delegated, at_most, depth=depth - 1))

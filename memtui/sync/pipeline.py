@@ -7,6 +7,7 @@ The modules that read logs are imported only when there is something to read.
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -15,6 +16,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from memtui.config import absolute
 from memtui.errors import BadInput
 from memtui.search.index import SearchIndex
 from memtui.store import chunks, episodes, pulled, state, trajectories
@@ -24,9 +26,10 @@ from memtui.store.scope import Scope
 from memtui.store.trajectories import TrajectoryRow
 from memtui.sync import archive, damage, discovery, indexing, upgrades
 from memtui.sync.archive import ArchiveBatch
-from memtui.sync.discovery import Log, LogFinder, Origin, PendingLog, roots
+from memtui.sync.discovery import Log, LogFinder, PendingLog, roots
 from memtui.sync.erasing import erase
 from memtui.sync.report import Progress, ProgressMeter, ReportBuilder
+from memtui.trajectories.agents import AGENTS
 
 if TYPE_CHECKING:
     from memtui.sync.worker import Worker
@@ -126,8 +129,7 @@ class Sync:
         upgrades.start_current(self._db)
         with ArchiveBatch(self._db, self.report, allowance=lambda: int(left() * _COPY_RATE)) as batch:
             copier, whole = Copier(self._scope, batch), True
-            found = LogFinder(self._scope.locations.home).at(wanted.path, self._origin(wanted.path))
-            logs = [log._replace(session=wanted.session) for log in found]
+            logs = self._named_by_hook(LogFinder(self._scope.locations.home), wanted)
             for log in logs:
                 if left() <= 0:
                     whole = False
@@ -152,7 +154,7 @@ class Sync:
 
     def record(self, line: bytes, source: str) -> TrajectoryRow:
         """Import one generic record into the current project."""
-        from memtui.sync.copying import copy_record
+        from memtui.sync.generic_records import copy_record
         from memtui.sync.parsing import parse_all, store
 
         self.recover()
@@ -166,10 +168,16 @@ class Sync:
         indexing.catch_up(self._db, self._index)
         return trajectories.get(self._db, key)
 
-    def _origin(self, path: Path) -> Origin:
-        """Of a log that a hook named."""
+    def _named_by_hook(self, finder: LogFinder, wanted: PendingLog) -> list[Log]:
+        """One log, and those of its subagents."""
         places = roots(self._scope.locations, self._scope.project)
-        return next((place.origin for place in places if path.is_relative_to(place.folder)), "claude")
+        root = next((each for each in places if wanted.path.is_relative_to(each.folder)), None)
+        origin, agent = (root.origin, root.agent) if root else ("claude", "")
+        found = list(finder.at(wanted.path, origin))
+        if agent and AGENTS[agent].subagents and re.fullmatch(r"[\w-]+", wanted.session):
+            folder = absolute(wanted.path.parent / AGENTS[agent].subagents.format(session=wanted.session))
+            found += [log for file in sorted(folder.glob("*.jsonl")) for log in finder.at(file, origin)]
+        return [log._replace(session=wanted.session, likely=agent) for log in found]
 
     def _changed(self, paths: Sequence[Path], also: Sequence[Path]) -> list[Log]:
         exclude = list(self._scope.settings.sync.exclude)
@@ -185,7 +193,7 @@ class Sync:
             found = list(finder.in_roots(roots(self._scope.locations, self._scope.project)))
         self.report.counts["files"] = finder.files
         for path in filter(os.path.exists, dict.fromkeys(also)):
-            found += finder.at(path, self._origin(path))
+            found += self._named_by_hook(finder, PendingLog(path, ""))
         self.report.problems += finder.problems
         logs: dict[str, Log] = {}
         for log in found:
@@ -195,7 +203,7 @@ class Sync:
     def _repair_records(self, damaged: Sequence[TrajectoryRow]) -> None:
         """Generic records are imported only on request, so nothing new is taken from their files."""
         for project, source in dict.fromkeys((row.project, row.source) for row in damaged):
-            from memtui.sync.copying import copy_records
+            from memtui.sync.generic_records import copy_records
             from memtui.sync.logfile import LogFile
 
             scope = self._scope.at(self._scope.project_for(project))

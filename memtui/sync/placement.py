@@ -18,6 +18,7 @@ from memtui.sync.holders import is_here, repository_above
 from memtui.sync.logfile import LogFile
 from memtui.text.sanitize import well_formed
 from memtui.trajectories import readers
+from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.readers.base import LogHeader
 from memtui.trajectories.types import Agent
 
@@ -52,14 +53,21 @@ class Placer:
         if agent == "claude-code" and (log.origin == "claude" or Path(folder).parent.name == "projects"):
             near = self._folder_of_neighbours(folder)
             guess = self._in(near) if near else self._by_slug(folder)
+        elif readers.reader_of(agent).unplaced and (filed := _filed_under(log, agent)):
+            guess = self._by_slug(filed)
         else:
             # The agent's own folder keeps such a log out of every real project.
             guess = (
                 self._in(self._scope.project.key)
                 if log.origin == "given"
-                else self._named(str(self._scope.locations.codex))
+                else self._named(str(AGENTS[log.likely or "codex"].folder(self._scope.locations)))
             )
         return guess._replace(certain=False)
+
+    def known_folders(self) -> list[str]:
+        """What a hashed or dashed name may stand for. Excluded folders are among them, to stay excluded."""
+        excluded = (os.path.expanduser(each).rstrip("/\\") for each in self._scope.settings.sync.exclude)
+        return [self._scope.project.key, *projects.known(self._scope.db), *excluded]
 
     def project_of_session(self, subagent: Log, session: str) -> str:
         """For a subagent whose session is not kept, perhaps because it is excluded."""
@@ -110,6 +118,14 @@ class Placer:
             found = (_cwd_of(path) for path in islice(sorted(Path(folder).glob("*.jsonl")), _NEIGHBOURS))
             self._by_neighbours[folder] = next(filter(None, found), "")
         return self._by_neighbours[folder]
+
+
+def _filed_under(log: Log, agent: Agent) -> str:
+    """The folder in which the agent files the logs of one project, if the log lies in such a folder."""
+    for pattern in (pattern for place in AGENTS[agent].places for pattern in place.files):
+        if Path(log.path).match(pattern):
+            return str(Path(log.path).parents[pattern.count("/") - 1])
+    return ""
 
 
 def _cwd_of(path: Path) -> str:

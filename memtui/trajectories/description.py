@@ -23,6 +23,7 @@ class Place(NamedTuple):
     files: tuple[str, ...] = ()  # glob patterns below `path`; without any, every log at any depth
     base: Forms = ()  # the agent's own folder, if empty or if none applies
     variable: str = ""  # names one more file, by its whole path or from `path`
+    but: str = ""  # a pattern for the names of files that are no logs
 
 
 class Resume(NamedTuple):
@@ -32,6 +33,7 @@ class Resume(NamedTuple):
     log: str = ""  # where a deleted log is put back; empty if the agent does not resume from a file
     found: tuple[str, ...] = ()  # glob patterns for where the agent looks for the log, the usual place first
     beside: tuple[str, ...] = ()  # folders that go with the log, under the log's name less its suffix
+    last_line: str = ""  # added to a log that is put back, with the time in place of `NOW`
 
 
 class Description(NamedTuple):
@@ -43,6 +45,7 @@ class Description(NamedTuple):
     home: Forms = ()  # its own folder, unless `Locations` has a field for that
     places: tuple[Place, ...] = ()
     resume: Resume | None = None  # its paths start at the first place's base
+    subagents: str = ""  # the folder of a session's subagents, from its log's folder; may hold `{session}`
     precedence: int = 0  # when a log's content is tried, the lowest is asked first
 
     def folder(self, locations: Locations) -> Path:

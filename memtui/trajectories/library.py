@@ -91,11 +91,13 @@ class Library:
 
     def header(self, id: str, project: str | None = None) -> LogHeader:
         """What the first lines of a log say about it, unredacted."""
-        from memtui.trajectories import readers  # the hook does not need every reader
+        from memtui.trajectories import circumstances, readers  # the hook does not need every reader
         from memtui.trajectories.lines import archived_lines
 
         row = self._logged(id, project)
-        return readers.identify(row.agent, archived_lines(self._db, row), row.source)
+        header = readers.identify(row.agent, archived_lines(self._db, row), row.source)
+        found = circumstances.of(self._db, row.key)
+        return header._replace(cwd=found.cwd) if found and found.cwd else header
 
     def episodes(
         self,

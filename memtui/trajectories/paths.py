@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 
 from memtui.projects import project_key
 
@@ -14,6 +15,7 @@ _AGENT_FILE = re.compile(
     r"/\.(?:claude|codex)[^/]*/(?:plans|todos|tasks|memories|agent-memory)/"
     r"|/(?:\.claude[^/]*/projects/|projects/(?:[A-Za-z]-)?-)[^/]*/memory/"
 )
+_ABSOLUTE = re.compile(r"(?:/|[A-Za-z]:[/\\])[^\n\0]{1,1000}")
 _MOST_ROOTS = 16
 _SCRATCH = ("/tmp/", "/dev/", "/private/", "/var/folders/", "/var/tmp/")
 
@@ -70,6 +72,22 @@ def is_inside(name: str) -> bool:
     """Whether a name stays within the folder that it starts from, on any system."""
     parts = name.replace("\\", "/").split("/")
     return bool(parts[0]) and not name.startswith("~") and name[1:2] != ":" and ".." not in parts
+
+
+def paths_in(arguments: object) -> list[str]:
+    """The absolute paths among a tool call's arguments."""
+    values = arguments.values() if type(arguments) is dict else ()
+    return [value for value in values if type(value) is str and _ABSOLUTE.fullmatch(value)]
+
+
+def folders_above(paths: Iterable[str]) -> Iterator[str]:
+    """Each path, and each folder above it, once and as it was written."""
+    seen: set[str] = set()
+    for path in paths:
+        while path and path not in seen:
+            seen.add(path)
+            yield path
+            path = path[: max(path.rfind("/"), path.rfind("\\"), 0)]
 
 
 def is_scratch(name: str) -> bool:

@@ -1,6 +1,6 @@
 """One file for each agent, with all that is particular to it. Listing this folder finds them.
 
-A file has `AGENT`, its description, and `READER`. It has `SOURCE` too if the agent rewrites its records,
+A file has `AGENT`, its description, and `READER`. It has `SOURCE` too if its sessions are in a database,
 and `RULES` and `CONNECTION` if memory can reach it.
 """
 

@@ -172,7 +172,7 @@ class ClaudeReader(LogReader):
             if is_scripted(self.entry, first.text, waited):
                 self.steps[0] = first._replace(kind="instruction", tool=SCRIPTED)
         if left := self._branches.abandoned():
-            self.steps = [step._replace(rewound=True) if step.line in left else step for step in self.steps]
+            self.rewind(left)
         return super().finish()
 
     def _add_branch(self, uuid: str, record: Record) -> None:
@@ -188,8 +188,7 @@ class ClaudeReader(LogReader):
         if uuid in self._seen:
             return True
         self._seen.add(uuid)
-        self.record_ids.append(uuid)
-        return uuid in self.skip
+        return self.is_copy(uuid)
 
     def _assistant(self, record: Record) -> None:
         message = record["message"]
@@ -270,8 +269,7 @@ class ClaudeReader(LogReader):
         """Add what was sent in the user's name. `human` is false if the record says that no human sent it."""
         text = without_tags(text, "system-reminder").strip()
         if text.startswith("[Request interrupted by user"):
-            if not self.steps or self.steps[-1].kind != "interruption":
-                self.say("interruption", "Interrupted by the user")
+            self.interrupt()
             return human and self.hear(text.partition("]")[2])
         if text.startswith(("<command-name>", "<command-message>")):
             return inside(text, "command-name").lstrip("/") not in _HOUSEKEEPING_COMMANDS and self.hear(text)

@@ -13,7 +13,14 @@ from memtui.errors import Problem
 from memtui.store.foreign import ForeignDatabase, UnusableDatabase
 from memtui.trajectories.connection import Connection
 from memtui.trajectories.description import Description, Place
-from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, trajectory_id
+from memtui.trajectories.readers.base import (
+    Attachment,
+    LogHeader,
+    LogReader,
+    ParsedLog,
+    too_new,
+    trajectory_id,
+)
 from memtui.trajectories.readers.branches import Branches
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of
 from memtui.trajectories.readers.records import (
@@ -56,6 +63,7 @@ _TASK_START, _TASK_END = "[Subagent Task]\n", "Begin. Execute the assigned task 
 
 class OpenClawReader(LogReader):
     agent = AGENT.name
+    rewrites = True
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
@@ -74,6 +82,11 @@ class OpenClawReader(LogReader):
         if kind == "session":
             return "id" in record and ("cwd" in record or "version" in record)
         return kind == "message" and type(record.get("message")) is dict
+
+    @staticmethod
+    def key(record: Record) -> str:
+        kind, id = string(record.get("type")), string(record.get("id"))
+        return kind if kind in ("session", _SESSION_FACTS) else id and f"{kind} {id}"
 
     def take_header(self, record: Record) -> bool:
         kind = record.get("type")
@@ -125,7 +138,7 @@ class OpenClawReader(LogReader):
         else:
             left = {self._lines[id] for id in self._rewound if id in self._lines}
         if left:
-            self.steps = [step._replace(rewound=True) if step.line in left else step for step in self.steps]
+            self.rewind(left)
         return super().finish()
 
     def _is_replay(self, entry: Record) -> bool:
@@ -135,9 +148,7 @@ class OpenClawReader(LogReader):
             parent = string(entry.get("targetId" if kind == "leaf" else "parentId"))
             self._branches.add(id, parent, self.line, kind == "message")
             self._lines[id] = self.line
-        if name := _entry_name(entry):
-            self.record_ids.append(name)
-        return bool(name) and name in self.skip
+        return bool(name := _entry_name(entry)) and self.is_copy(name)
 
     def _message(self, message: Record, id: str) -> None:
         role = message["role"]
@@ -234,12 +245,8 @@ class OpenClawReader(LogReader):
             self._spawns[at] = key
         elif step.action == "edit" and details.get("changed") is False:
             self.steps[at] = step._replace(files=(), diff="")
-        elif (
-            len(step.files) == 1
-            and step.diff
-            and (hunks := string(details.get("patch")).partition("\n@@")[2])
-        ):
-            self.steps[at] = step._replace(diff=step.diff.partition("\n@@")[0] + "\n@@" + hunks.rstrip("\n"))
+        else:
+            self.take_diff(at, details.get("patch"))
 
 
 def _entry_name(entry: Record) -> str:
@@ -267,10 +274,7 @@ class OpenClawDatabase(DatabaseSource):
     def __init__(self, path: str, db: ForeignDatabase) -> None:
         super().__init__(path, db)
         if (version := db.version()) > _NEWEST_VERSION:
-            cause = (
-                f"version {version} is newer than memtui knows ({_NEWEST_VERSION}); it was read as that one"
-            )
-            self.notices.append(Problem(path, cause))
+            self.notices.append(Problem(path, too_new(version, _NEWEST_VERSION)))
         self._event = "event_json, " + (
             "event_zstd" if "event_zstd" in db.columns("transcript_events") else "NULL"
         )
@@ -295,11 +299,6 @@ class OpenClawDatabase(DatabaseSource):
     @staticmethod
     def recognises(db: ForeignDatabase) -> bool:
         return db.columns("transcript_events") >= {"session_id", "seq", "event_json"}
-
-    @staticmethod
-    def key(record: Record) -> str:
-        kind, id = string(record.get("type")), string(record.get("id"))
-        return kind if kind in ("session", _SESSION_FACTS) else id and f"{kind} {id}"
 
     def sessions(self, only: str = "") -> dict[str, object]:
         generations = self._by_session("transcript_rewrite_watermarks", "generation")

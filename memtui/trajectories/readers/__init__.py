@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from memtui.trajectories.agents import AGENTS
-from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog
-from memtui.trajectories.readers.records import head_records
+from memtui.trajectories.readers.base import Attachment, Circumstances, LogHeader, LogReader, ParsedLog
+from memtui.trajectories.readers.records import head_document, head_records
 from memtui.trajectories.types import Agent
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def reader_of(agent: Agent) -> type[LogReader]:
 
 
 def source_of(agent: Agent) -> type[SessionSource] | None:
-    """For an agent whose records are rewritten, and so are archived one by one."""
+    """For an agent that keeps many sessions in one file."""
     return getattr(_file_of(agent), "SOURCE", None)
 
 
@@ -43,9 +43,15 @@ def detect(head: bytes, likely: Agent = "") -> Agent | None:
     """
     for record in head_records(head):
         for agent in filter(None, (likely, *_IN_ORDER)):
-            if hasattr(_file_of(agent), "READER") and reader_of(agent).recognises(record):
+            if reader_of(agent).recognises(record):
                 return agent
     return None
+
+
+def detect_document(head: bytes) -> Agent | None:
+    """The agent whose session is the one JSON document that starts with these bytes."""
+    start = head_document(head)
+    return next((agent for agent in _IN_ORDER if start and reader_of(agent).recognises_document(start)), None)
 
 
 def identify(agent: Agent, head_lines: Iterable[bytes], name: str = "") -> LogHeader:
@@ -60,10 +66,16 @@ def read(
     name: str = "",
     skip: Container[str] = (),
     attachment: Attachment | None = None,
+    found: Circumstances | None = None,
 ) -> ParsedLog:
     """The steps of one log, or of one generic record, whole and unredacted. Never raises on bad content.
 
     `name` is the file's path. `skip` holds the record ids of the trajectory that this one was forked from.
-    `attachment` gives an offloaded tool result by its file name.
+    `attachment` gives an offloaded tool result by its file name. `found` is what sync knows beyond the log.
     """
-    return reader_of(agent)(name, skip, attachment).read(lines)
+    reader = reader_of(agent)(name, skip, attachment)
+    if found is None:
+        return reader.read(lines)
+    reader.begin(found.cwd)
+    log = reader.read(lines)
+    return log._replace(time=log.time or found.time)

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from memtui.errors import Problem
 from memtui.language.reactions import is_correction
+from memtui.projects import slug
 from memtui.text.dates import parse_time
 from memtui.text.sanitize import one_line
 from memtui.text.secrets import redact
-from memtui.trajectories.paths import Paths, is_agents_own
+from memtui.trajectories.paths import Paths, is_agents_own, is_outside
 from memtui.trajectories.readers.content import without_payload
 from memtui.trajectories.readers.records import Record, Unreadable, parse_records, string
-from memtui.trajectories.readers.tools import asks_memtui, describe
-from memtui.trajectories.shell import SHELL_TOOLS
+from memtui.trajectories.readers.tools import Like, asks_memtui, describe
+from memtui.trajectories.shell import SHELL_TOOLS, STILL_RUNNING
 from memtui.trajectories.speakers import Entry, is_programs_session, who_said
 from memtui.trajectories.titles import TITLE_CHARS
 from memtui.trajectories.types import ANSWER, PLAN, TRIGGER, Agent, Step, StepKind
@@ -41,6 +43,13 @@ class LogHeader(NamedTuple):
     family: str  # the same for a log and its forks, which do not always name it
     time: float | None
     remote: str = ""  # the git remote as logged, which may hold a login
+
+
+class Circumstances(NamedTuple):
+    """What sync found out about a log that does not say so itself. It is archived beside the log."""
+
+    cwd: str = ""
+    time: float | None = None
 
 
 class ParsedLog(NamedTuple):
@@ -71,6 +80,10 @@ class LogReader(ABC):
     """Reads one log. A subclass says what each record means, through `hear`, `say`, `call` and `answer`."""
 
     agent: ClassVar[Agent]
+    tools: ClassVar[Mapping[str, Like]] = {}  # those whose names or arguments `tools.py` does not know
+    own_folders: ClassVar[tuple[str, ...]] = ()  # parts of the paths of its plans and scratch files
+    unplaced: ClassVar[bool] = False  # its logs need not state their folder, which `locate` then finds
+    rewrites: ClassVar[bool] = False  # records may change or go, and so are archived one by one
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         self.name = name
@@ -106,6 +119,30 @@ class LogReader(ABC):
     @abstractmethod
     def take(self, record: Record) -> None:
         """Add a record's steps. May raise on a wrongly typed one, which then costs only its line."""
+
+    @staticmethod
+    def key(record: Record) -> str:
+        """What stays the same when a record is rewritten. Without it, the new form is a further record."""
+        return ""
+
+    @staticmethod
+    def recognises_document(start: Record) -> bool:
+        """Whether a JSON document with these outermost keys is one of this agent's sessions."""
+        return False
+
+    @staticmethod
+    def records_in(document: Record) -> Iterator[Record]:
+        """Such a document as the records of a log."""
+        return iter(())
+
+    def locate(self, folders: Callable[[], Iterable[str]]) -> str:
+        """The session's folder, once `identify` has run. It may look at the disk, and try these folders."""
+        return self.cwd
+
+    @staticmethod
+    def folder_name(cwd: str, home: Path) -> str:
+        """The name under which the agent files the logs of a working folder."""
+        return slug(cwd)
 
     def identity(self) -> LogHeader:
         session = self.session or self.stem
@@ -222,18 +259,24 @@ class LogReader(ABC):
 
     def call(self, call_id: object, tool: str, arguments: Any) -> int:
         """Add a tool call, and return its place in `steps`."""
-        action, text, files, diff, escalated = describe(tool, arguments, self.paths, self.folder)
+        like = self.tools.get(tool)
+        known = (like.tool, like.arguments(arguments)) if like else (tool, arguments)
+        action, text, files, diff, escalated = describe(*known, self.paths, self.folder)
         at = len(self.steps)
         if asks_memtui(tool, text):
             self._own_calls.add(at)
             action = action if tool.lower() in SHELL_TOOLS else "own"
         elif files:
-            files = tuple(file for file in files if not is_agents_own(file, self.name))
+            files = tuple(file for file in files if not self._is_own(file))
             action = action if files or action == "run" else "own"
         text, diff = without_payload(text), without_payload(diff)
         self._add("tool", text, tool=tool, action=action, files=files, diff=diff, escalated=escalated)
         self._calls[str(call_id)] = at
         return at
+
+    def _is_own(self, file: str) -> bool:
+        in_own_folder = is_outside(file) and any(part in file for part in self.own_folders)
+        return in_own_folder or is_agents_own(file, self.name)
 
     def awaited(self, call_id: object) -> int | None:
         """The place of the call that a result belongs to. Each call has one result."""
@@ -248,6 +291,36 @@ class LogReader(ABC):
         output = "" if at in self._own_calls else without_payload(output)
         line = 0 if self.line == step.line else self.line
         self.steps[at] = step._replace(output=output, error=error, rejected=rejected, result_line=line)
+
+    def exited(self, at: int | None, output: str, code: int | None, error: bool = False) -> None:
+        """Give a command its result. Without a `code` or an `error`, it never ended."""
+        output = without_payload(output).rstrip().lstrip("\n")
+        if code is None:
+            self.answer(at, output if error else f"{output}\n{STILL_RUNNING}".lstrip("\n"), error)
+        elif code or not output:
+            self.answer(at, f"Exit code {code}\n{output}".rstrip(), error or code != 0)
+        else:
+            self.answer(at, output, error)
+
+    def take_diff(self, at: int, unified: object) -> None:
+        """Use the hunks that the agent recorded for an edit of one file, since they have line numbers."""
+        step, hunks = self.steps[at], string(unified).partition("\n@@")[2].rstrip("\n")
+        if len(step.files) == 1 and step.diff and hunks:
+            diff = step.diff.partition("\n@@")[0] + "\n@@" + hunks
+            self.steps[at] = step._replace(diff=without_payload(diff))
+
+    def interrupt(self) -> None:
+        if not self.steps or self.steps[-1].kind != "interruption":
+            self.say("interruption", "Interrupted by the user")
+
+    def rewind(self, lines: Container[int]) -> None:
+        """Mark the steps of these lines as work that the human went back past."""
+        self.steps = [step._replace(rewound=True) if step.line in lines else step for step in self.steps]
+
+    def is_copy(self, name: str) -> bool:
+        """Note a record that a fork would repeat. Whether it is such a repetition."""
+        self.record_ids.append(name)
+        return name in self.skip
 
     def shell_escape(self, command: str, output: str) -> None:
         """A command that the human ran from inside the client. Its output may come on a line of its own."""
@@ -266,6 +339,10 @@ class LogReader(ABC):
             self.block = max(self.block, self.steps[-1].block + 1)
         self.steps.append(Step(line=self.line, block=self.block, kind=kind, text=text, time=time, **fields))
         self.block += 1
+
+
+def too_new(version: int, newest: int) -> str:
+    return f"version {version} is newer than memtui knows ({newest}); it was read as that one"
 
 
 def request_in(steps: Iterable[Step]) -> str:

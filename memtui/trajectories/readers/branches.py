@@ -7,6 +7,13 @@ from typing import NamedTuple
 # The parent of a prompt that opens the conversation, as opposed to one whose parent is not known.
 START = "\0"
 
+_RANDOM_ID = 32
+
+
+def random_id(id: object) -> str:
+    """The id, if only a copy of its record would share it. Shorter ones may be counters."""
+    return id if type(id) is str and len(id) >= _RANDOM_ID else ""
+
 
 class _Node(NamedTuple):
     parent: str

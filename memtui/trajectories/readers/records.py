@@ -26,10 +26,10 @@ class Unreadable(ValueError):
     """Why a line was not parsed, in words for the user."""
 
 
-def parse_record(line: bytes) -> Record | None:
+def parse_record(line: bytes, limit: int = 0) -> Record | None:
     """The object on one line, or None for a blank one."""
-    if len(line) > MAX_LINE_BYTES:
-        raise Unreadable(f"longer than {MAX_LINE_BYTES // 2**20} MiB")
+    if len(line) > (limit := limit or MAX_LINE_BYTES):
+        raise Unreadable(f"longer than {limit // 2**20} MiB")
     try:
         value = orjson.loads(line)
     except orjson.JSONDecodeError as error:
@@ -122,9 +122,7 @@ def as_json(value: object) -> str:
 
 def head_records(head: bytes) -> Iterator[Record]:
     """The records at a file's start. Of a line that was cut short, as much as arrived."""
-    if (encoding := stream_encoding(head)) != "utf-8":
-        head = head.decode(encoding, "replace").encode()
-    for line in BytesIO(head):
+    for line in BytesIO(_as_utf8(head)):
         try:
             records = parse_records(line)
         except Unreadable:
@@ -132,9 +130,19 @@ def head_records(head: bytes) -> Iterator[Record]:
         yield from filter(None, records)
 
 
+def head_document(head: bytes) -> Record:
+    """The outermost keys of the object that a file starts with, over however many lines."""
+    return _start_of(_as_utf8(head))
+
+
+def _as_utf8(head: bytes) -> bytes:
+    encoding = stream_encoding(head)
+    return head if encoding == "utf-8" else head.decode(encoding, "replace").encode()
+
+
 def _start_of(line: bytes) -> Record:
     """The outermost keys of an unfinished object, with their values where these are strings."""
-    text = line.decode("utf-8", "replace").lstrip("\ufeff \t")
+    text = line.decode("utf-8", "replace").lstrip("\ufeff \t\r\n")
     record: Record = {}
     if not text.startswith("{"):
         return record
@@ -148,12 +156,19 @@ def _start_of(line: bytes) -> Record:
             record[key] = {"[": [], "{": {}}.get(token[0], token[1])
         key = None
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if not depth:
+            break
     return record
 
 
 def string(value: object) -> str:
     """A field that is optional, so that a wrong type there need not cost the line."""
     return value if type(value) is str else ""
+
+
+def mappings(value: object) -> list[Record]:
+    """The objects in a list that is optional."""
+    return [item for item in value if type(item) is dict] if type(value) is list else []
 
 
 def mapping(value: object) -> Record:

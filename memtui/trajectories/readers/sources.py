@@ -36,11 +36,6 @@ class SessionSource(ABC):
     def records(self, session: str) -> Iterator[bytes]:
         """A session's records in order, each as UTF-8 JSON."""
 
-    @staticmethod
-    @abstractmethod
-    def key(record: Record) -> str:
-        """What stays the same when a record is rewritten. Empty if it has nothing of the kind."""
-
 
 class DatabaseSource(SessionSource):
     """Sessions that are rows of a SQLite database."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from memtui.trajectories.commands import effect_of
@@ -36,6 +36,18 @@ class ToolCall(NamedTuple):
     files: tuple[str, ...] = ()
     diff: str = ""
     escalated: bool = False
+
+
+class Like(NamedTuple):
+    """Says that an agent's own tool does what a well-known one does."""
+
+    tool: str
+    keys: Mapping[str, str] = {}  # the well-known names of its arguments
+
+    def arguments(self, given: Any) -> Any:
+        if not self.keys or type(given) is not dict:
+            return given
+        return {self.keys.get(key, key): value for key, value in given.items()}
 
 
 def action_of(tool: str) -> Action:

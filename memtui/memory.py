@@ -425,7 +425,7 @@ class Memory:
     def team(self) -> Team:
         from memtui.team.team import Team
 
-        return Team(self.scope, lambda: self.index)
+        return Team(self.scope, lambda: self.index, lambda: self.meaning)
 
     @cached_property
     def learning(self) -> Learning:

@@ -20,6 +20,7 @@ from memtui.text.sanitize import counted, one_line
     "memtui search migration --since 'last month' --until 'last month' --outcome failure",
     "memtui search --file billing/invoice.py",
     "memtui --all search 배포 --since 지난주 --json",
+    "memtui search --team rate limiter",
     "memtui search -- --force-with-lease",
     # A word that looks like an option is more likely one that the user wants to find.
     context_settings={"ignore_unknown_options": True},
@@ -33,8 +34,11 @@ from memtui.text.sanitize import counted, one_line
     "--file", type=click.Path(readable=False), help="Only episodes that changed this file or folder."
 )
 @click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, help="The most hits.")
+@click.option("--team", is_flag=True, help="Search the episodes of every project on the team's server.")
 @json_option
-def search(query: tuple[str, ...], file: str | None, limit: int, as_json: bool, **typed: str | None) -> None:
+def search(
+    query: tuple[str, ...], file: str | None, limit: int, team: bool, as_json: bool, **typed: str | None
+) -> None:
     """Search notes, daily logs, episodes and the diary.
 
     The query is plain text: quotes, `*` and `OR` mean nothing special. Hits have every word, or some of
@@ -47,20 +51,20 @@ def search(query: tuple[str, ...], file: str | None, limit: int, as_json: bool, 
     if not text and not filters:
         raise BadInput("the query is empty; give some words, or a filter such as --file or --since")
     memory = open_memory()
-    hits = memory.search(text, limit, filters)
+    hits = (memory.team if team else memory).search(text, limit, filters)
     tell_if_words_alone(memory)
-    if problem := memory.index.problem():
+    if not team and (problem := memory.index.problem()):
         warn(str(problem))
     if as_json:
         say_json(hits)
         return
     for hit in hits:
-        say(_heading(hit, memory.everything))
+        say(_heading(hit, memory.everything or team))
         say(f"    {hit.snippet}")
     asked = " ".join(filter(None, (text and repr(one_line(text, 60)), _as_flags(filters))))
     if not hits:
-        advice = "" if memory.everything else " `--all` searches every project."
-        if not memory.importer.has_synced:
+        advice = "" if memory.everything or team else " `--all` searches every project."
+        if not team and not memory.importer.has_synced:
             advice = " No logs are imported yet: run `memtui sync`."
         tell(f"Nothing matches {asked}.{advice}")
     elif filters:

@@ -127,6 +127,11 @@ class Sense:
         texts = [opening, " ".join(plain)] if self.english else [opening]
         self._vectors = space.encoder.encode(texts)[[0, -1]].T
 
+    @property
+    def vectors(self) -> list[list[float]]:
+        """The request as it was written, and in English words if it has Korean ones."""
+        return [vector.tolist() for vector in self._vectors.T[: 1 + bool(self.english)]]
+
     def _in_english(self, run: str) -> list[str]:
         if not korean.is_hangul(run):
             return [run]

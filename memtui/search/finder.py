@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -143,6 +143,19 @@ class Finder:
         for start in range(0, len(numbers), _READ_AT_ONCE):
             for episode in self._corpus.library.numbered(numbers[start : start + _READ_AT_ONCE]).values():
                 yield episode, self._corpus.library.lazy_steps(episode)
+
+
+def search_among(
+    query: str, limit: int, fetch: Callable[[Sequence[Word], int], Iterable[tuple[Episode, LazySteps]]]
+) -> list[Hit]:
+    """Search episodes that are kept elsewhere. `fetch` gives those that may have so many of the words."""
+    if not (query := plain(query[:MAX_QUERY]).strip()):
+        return [_listed(*each, NO_FILTERS) for each in islice(fetch([], 0), limit)]
+    for wanted in _attempts(query):
+        found = (_in_episode(*each, wanted) for each in fetch(wanted.words.all, wanted.needed))
+        if best := sorted(islice(filter(None, found), limit), key=lambda one: one[0], reverse=True):
+            return [hit._replace(matches=tuple(spans(hit.snippet, wanted.words, query))) for _, hit in best]
+    return []
 
 
 def _attempts(query: str) -> Iterator[_SearchAttempt]:

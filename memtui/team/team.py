@@ -19,6 +19,9 @@ from memtui.team.link import Feed, Progress
 from memtui.team.reports import ProjectReport, SharePlan, Status, TeamReport
 
 if TYPE_CHECKING:
+    from memtui.meaning.matching import Meaning
+    from memtui.search.filters import Filters
+    from memtui.search.finder import Hit
     from memtui.search.index import SearchIndex
     from memtui.team.server import Server
     from memtui.team.setup import Setup
@@ -34,9 +37,12 @@ def feeds(scope: Scope, index: SearchIndex) -> list[Feed]:
 
 
 class Team:
-    """`index` gives the search index. Sharing is of the current project, and a sync is of all shared ones."""
+    """Sharing is of the current project, and a sync is of all shared ones."""
 
-    def __init__(self, scope: Scope, index: Callable[[], SearchIndex]) -> None:
+    def __init__(
+        self, scope: Scope, index: Callable[[], SearchIndex], meaning: Callable[[], Meaning]
+    ) -> None:
+        self._meaning = meaning
         self._scope, self._db, self._index = scope.at(scope.project), scope.db, index
         # A password that came in a URL lasts as long as this object.
         self._secrets: dict[str, str] = {}
@@ -147,6 +153,18 @@ class Team:
                 return self._sync(server, team_shares.listed(self._db), progress)
         except MemtuiError as error:
             return TeamReport(problem=str(error))
+
+    def search(self, query: str = "", limit: int = 20, filters: Filters | None = None) -> list[Hit]:
+        """Episodes of every project that the user may read, best first. It runs on the server."""
+        with self.connect() as server:
+            from memtui.search.filters import NO_FILTERS
+            from memtui.team.search import ServerSearch
+
+            search = ServerSearch(server, self._scope, self._joined(), filters or NO_FILTERS)
+            is_on = query.strip() and self._scope.settings.meaning.enabled and search.can_go_by_meaning()
+            sense = self._meaning().sense(query) if is_on else None
+            meaning = (self._meaning().files.fingerprint(), sense) if sense else None
+            return search.search(query, max(limit, 0), meaning)
 
     def keep_private(self, id: str, is_private: bool = True) -> str:
         """Keep a session and its subagents from the team. The next sync erases what was sent of them.

@@ -19,6 +19,7 @@ from memtui.tui.jobs import Stopped
 SYNC_EVERY = 300.0
 _PROGRESS_EVERY = 0.2
 _WATCHED_AT_MOST = 16
+_NOTICES_AT_MOST = 3
 
 
 class Background:
@@ -36,6 +37,7 @@ class Background:
         self.problems: list[Problem] = []
         self._syncing = False
         self._reported_at = 0.0
+        self._team_problem = ""
 
     def start(self) -> None:
         if not gc.isenabled():  # the entry point held it off for the first screen
@@ -64,8 +66,10 @@ class Background:
             self.context.reload()
             if memory.settings.meaning.enabled:
                 await self._embed(memory)
+            with_team = await self._sync_team(memory, asked)
             await self._catch_up(memory)
-            self._show(tr("synced {time}", time=time.strftime("%H:%M")))
+            done = later("synced {time}") if with_team else later("synced {time}, but not with the team")
+            self._show(tr(done, time=time.strftime("%H:%M")))
             await run(lambda: memory.curator.judge_unknown())
         except Busy:
             self._show(tr("another memtui is syncing"))
@@ -74,6 +78,19 @@ class Background:
             raise
         finally:
             self._syncing = False
+
+    async def _sync_team(self, memory: Memory, asked: bool) -> bool:
+        """Returns False if it failed. The reason is given once, or whenever the user asks for a sync."""
+        progress = self._progress(later("syncing with the team {share:.0%}"))
+        report = await self.jobs.run("sync", lambda: memory.team.sync_if_joined(progress))
+        if report.problem and (asked or report.problem != self._team_problem):
+            self.context.say(localized(report.problem), warn=True)
+        self._team_problem = report.problem
+        for notice in report.notices[:_NOTICES_AT_MOST]:
+            self.context.say(localized(notice), warn=True)
+        if report.changed_here:
+            self.context.reload()
+        return not report.problem
 
     async def _embed(self, memory: Memory) -> None:
         with suppress(Busy):

@@ -1,0 +1,160 @@
+"""`memtui team`, passwords, and the places where a sync happens or must not."""
+
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from memtui.team import team
+from memtui.tui.app import MemtuiApp
+from tests.support import snapshot
+from tests.team.postgres import PASSWORD_ROLE
+from tests.team.world import PASSWORD, REMOTE
+
+SESSIONS = "SELECT count(*) FROM memtui.sessions"
+
+
+def test_share_shows_what_would_leave_and_asks(world, cli, monkeypatch):
+    ana = world.person("ana", join=False)
+    ana.set_remote(f"ana:hunter2@{REMOTE}")
+    ana.log("fix the cart").write(ana.folders.claude)
+    private = ana.log("my own affair")
+    private.write(ana.folders.claude)
+    with ana.active():
+        assert cli("team", "join", world.url("ana")).out == "Joined as ana.\n"
+        assert cli("team", "private", private.session).code == 0
+        monkeypatch.setattr(sys, "stdin", io.StringIO("\n"))
+        ran = cli("team", "share")
+        assert (ran.code, world.sql("owner", "SELECT * FROM memtui.projects")) == (1, [])
+        assert all(part in ran.err for part in (REMOTE, "1 episode in 1 session", "fix the cart", "bo, cy"))
+        assert "affair" not in ran.err
+        assert cli("team", "share", "--dry-run", "--json").json["private"] == 1
+        monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
+        assert cli("team", "share").out == f"{REMOTE}: sent 1 session.\n"
+        assert world.sql("owner", "SELECT remote FROM memtui.projects") == [(REMOTE,)]
+        assert cli("team", "sync").out == "Nothing new.\n"
+        assert cli("team", "limit", "bo").out == "This project is read by ana, bo.\n"
+        (share,) = cli("team", "status", "--json").json["shares"]
+        assert (share["remote"], share["unsent"]) == (REMOTE, 0)
+        assert "erased 1 from the server" in cli("team", "unshare").out
+        assert cli("team", "leave").code == 0
+        assert "in no team" in cli("team").out
+
+
+@pytest.mark.parametrize("command", ["sync", "dream"])
+def test_other_commands_sync_with_the_team(world, cli, command):
+    ana, bo = world.sharing("ana", "bo")
+    ana.log("fix the cart").write(ana.folders.claude)
+    for person in (ana, bo):
+        with person.active():
+            assert cli(command, "--json").json
+    assert bo.tasks() == ["fix the cart"]
+
+
+async def test_the_open_app_syncs_with_the_team(world):
+    ana, bo = world.sharing("ana", "bo")
+    ana.work("fix the cart"), ana.sync()
+    bo.log("tune the index").write(bo.folders.claude)
+    with bo.active():
+        async with MemtuiApp(bo.memory).run_test() as pilot:
+            while len(bo.tasks()) < 2:
+                await pilot.pause(0.05)
+    assert world.sql("owner", SESSIONS) == [(2,)]
+
+
+def test_the_hook_and_its_upkeep_never_connect(world):
+    (ana,) = world.sharing("ana")
+    log = ana.log("fix the cart")
+    event = {"hook_event_name": "Stop", "cwd": log.cwd, "session_id": log.session}
+    event["transcript_path"] = str(log.write(ana.folders.claude))
+    for module in (["memtui", "hook"], ["memtui.agents.upkeep", ana.folders.home]):
+        command = [sys.executable, "-X", "importtime", "-m", *module]
+        ran = subprocess.run(
+            command, input=json.dumps(event), env=ana.environment, capture_output=True, text=True
+        )
+        assert "memtui.store" in ran.stderr
+        assert "psycopg" not in ran.stderr
+    assert (ana.tasks(), world.sql("owner", SESSIONS)) == (["fix the cart"], [(0,)])
+
+
+def test_read_only_sends_nothing(world, cli):
+    (ana,) = world.sharing("ana")
+    log = ana.work("fix the cart")
+    with ana.active():
+        for command in (["sync"], ["share", "--yes"], ["unshare"], ["leave"], ["private", log.session]):
+            assert cli("--read-only", "team", *command).code == 3
+        assert (
+            cli("--read-only", "team", "status").code == cli("--read-only", "search", "--team", "x").code == 0
+        )
+    assert world.sql("owner", SESSIONS) == [(0,)]
+
+
+def test_a_password_in_a_url_is_used_once_and_kept_nowhere(world, cli, monkeypatch, tmp_path):
+    person = world.person(PASSWORD_ROLE, join=False)
+    person.work("fix the cart")
+    url = world.url(PASSWORD_ROLE)
+    with person.active():
+        said = [cli("team", "join", url.replace("@", f":{PASSWORD}x@")), cli("team", "join", url)]
+        assert ["authentication failed" in said[0].err, ".pgpass" in said[1].err] == [True, True]
+        for given in (url.replace("@", f":{PASSWORD}@"), f"{url}&password={PASSWORD}"):
+            said.append(cli("team", "join", given, "--json"))
+            assert (said[-1].code, "not stored" in said[-1].err) == (0, True)
+        assert ".pgpass" in cli("team", "sync").err
+        (person.folders.user / ".pgpass").write_text(f"*:*:*:{PASSWORD_ROLE}:{PASSWORD}\n")
+        (person.folders.user / ".pgpass").chmod(0o600)
+        said += [cli("team", "share", "--yes"), cli("team", "status", "--json")]
+        (person.folders.user / ".pgpass").unlink()
+        monkeypatch.setenv("PGPASSWORD", PASSWORD)
+        said += [cli("team", "sync"), cli("backup", tmp_path / "backup")]
+    assert [ran.code for ran in said[2:]] == [0] * 6
+    assert PASSWORD not in str(said)
+    assert not any(PASSWORD.encode() in data for data in snapshot(person.folders.home).values())
+
+
+def test_a_service_file_names_the_server(world, cli):
+    ana = world.person("ana", join=False)
+    service = f"[shop]\nhost={world.server.folder}\ndbname={world.database}\nuser=ana\n"
+    (ana.folders.user / ".pg_service.conf").write_text(service)
+    with ana.active():
+        assert cli("team", "join", "service=shop", "--json").json["server"] == "service=shop"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "db.example.invalid",
+        "mysql://ana:hunter2@/shop",
+        "postgresql://ana:hunter2%zz@/shop",
+        "postgresql://ana:x@hunter2@/shop",
+        "postgresql://ana:hunter2/x@/shop",
+        "postgresql://ana:12/hunter2@/shop",
+        "postgresql://ana:hunter2@[/shop",
+        "password=x hunter2",
+    ],
+)
+def test_a_wrong_url_gets_one_line_that_quotes_none_of_it(can_serve, cli, url, monkeypatch, tmp_path):
+    monkeypatch.setenv("PGHOST", str(tmp_path))  # never the machine's own server
+    for command in ("join", "init"):
+        ran = cli("team", command, url)
+        assert (ran.code, ran.err.count("\n"), "hunter2" in ran.err) == (2, 1, False)
+
+
+def test_a_restored_backup_keeps_sessions_private_and_joins_nothing(world, tmp_path):
+    (old,), new = world.sharing("ana"), world.person("ana", join=False)
+    old.team.keep_private(old.work("my own affair").session), old.work("fix the cart")
+    file = old.memory.backup(tmp_path / "backup").file
+    new.memory.restore(file, {old.memory.project.key: new.folders.project})
+    assert new.team.membership is None
+    new.team.join(world.url("ana"))
+    assert [session.title for session in new.team.plan().sessions] == ["fix the cart"]
+
+
+def test_without_the_extra_the_commands_say_what_to_install(cli, monkeypatch):
+    monkeypatch.setattr(team, "find_spec", lambda name: None)
+    for command in ("join", "init"):
+        assert "memtui[team]" in cli("team", command, "service=shop").err
+    assert "in no team" in cli("team", "status").out
+    assert "team join" in cli("search", "--team", "cart").err

@@ -1,4 +1,4 @@
-"""Where Claude Code and Codex keep their settings, and how memtui's entries are added or taken out.
+"""Where the clients keep their settings, and how memtui's entries are added or taken out.
 
 Every other character is kept. A ValueError says why a text cannot be changed.
 """
@@ -14,32 +14,35 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memtui.agents import json_text
 from memtui.agents.hook import parse_flags
 from memtui.agents.json_text import JsonPath
 from memtui.config import Locations, absolute
+from memtui.errors import BadInput
+from memtui.text import json5
+from memtui.trajectories import connection
+from memtui.trajectories.agents import AGENTS, stated
+from memtui.trajectories.connection import Connection, Files
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
-Client = Literal["claude", "codex", "openclaw"]
-NAMES: dict[Client, str] = {"claude": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
-_SHARED_EVENTS = ("UserPromptSubmit", "Stop", "SessionEnd", "SessionStart", "SubagentStart", "SubagentStop")
-EVENTS: dict[Client, tuple[str, ...]] = {
-    "claude": (*_SHARED_EVENTS, "StopFailure", "PostToolUseFailure"),
-    "codex": (*_SHARED_EVENTS, "PostToolUse"),  # it has no event for a failure alone
-    "openclaw": ("UserPromptSubmit", "Stop", "SessionStart", "PostToolUseFailure"),
+Client = str  # an agent's short name
+# The agents that have a field in `Locations` come first, as they always have in JSON.
+_AGENTS = {agent.short: agent for agent in sorted(AGENTS.values(), key=lambda agent: bool(agent.home))}
+CONNECTIONS: dict[Client, Connection] = {
+    client: found for client in _AGENTS if (found := stated(client, "CONNECTION", connection))
 }
-_SHELL_TOOLS = {"PostToolUseFailure": "Bash|PowerShell", "PostToolUse": "Bash"}
+NAMES = {client: _AGENTS[client].title for client in CONNECTIONS}
+EVENTS = {client: found.events for client, found in CONNECTIONS.items()}
 _LONGEST_SESSION_END = 3  # the most that Codex allows
 # PowerShell takes curly quotes for straight ones.
 _QUOTE = "['‘’‚‛]"
 _BARE_WORD = r"--?[A-Za-z][A-Za-z-]*|[A-Za-z/][A-Za-z0-9_/:.-]*"
 _POWERSHELL_WORD = rf" (?:({_BARE_WORD})|'((?:{_QUOTE}{{2}}|(?!{_QUOTE}).)*)')"
 SERVER = "memtui"
-JSON_SERVERS = "mcpServers"
 TOML_SERVERS = "mcp_servers"
 _COMMENT_OR_BLANK = re.compile(r"\s*(#|$)")
 Table = dict[str, Any]
@@ -47,8 +50,13 @@ Table = dict[str, Any]
 
 class SettingsFiles(NamedTuple):
     hooks: Path
-    server: Path
+    servers: tuple[Path, ...]
     others: tuple[Path, ...] = ()  # where a hook may have been written by hand
+
+    @property
+    def server(self) -> Path:
+        """The file that the MCP server is added to."""
+        return next(filter(os.path.exists, self.servers), self.servers[-1])
 
 
 class HookCommand(NamedTuple):
@@ -75,28 +83,31 @@ class HookCommand(NamedTuple):
         if sys.platform == "win32" and client == "claude":
             # Its shell there is Git Bash or PowerShell, whichever it finds. With `args` it uses neither.
             return {"command": self.argv[0], "args": self.argv[1:]}
-        return {"command": str(self)}
+        return {"command": str(self), **(CONNECTIONS[client].windows if sys.platform == "win32" else {})}
+
+
+def own_folder(client: Client, locations: Locations) -> Path:
+    return _AGENTS[client].folder(locations)
 
 
 def user_files(client: Client, locations: Locations) -> SettingsFiles:
-    if client == "codex":
-        return _codex_files(locations.codex)
-    # This file sits beside the default folder, but inside one that CLAUDE_CONFIG_DIR names.
+    files = _placed(CONNECTIONS[client].user, own_folder(client, locations), client)
+    # Claude Code's file sits beside the default folder, but inside one that CLAUDE_CONFIG_DIR names.
     moved = os.environ.get("CLAUDE_CONFIG_DIR") or locations.claude != absolute("~/.claude")
-    folder = locations.claude if moved else Path.home()
-    return SettingsFiles(locations.claude / "settings.json", folder / ".claude.json")
+    if client == "claude" and not moved:
+        return files._replace(servers=(Path.home() / files.server.name,))
+    return files
 
 
 def project_files(client: Client, root: Path) -> SettingsFiles:
-    if client == "codex":
-        return _codex_files(root / ".codex")
-    # The command holds this machine's paths, so it belongs in the file that is not committed.
-    folder = root / ".claude"
-    return SettingsFiles(folder / "settings.local.json", root / ".mcp.json", (folder / "settings.json",))
+    return _placed(CONNECTIONS[client].project, root, client)
 
 
-def _codex_files(folder: Path) -> SettingsFiles:
-    return SettingsFiles(folder / "hooks.json", folder / "config.toml", (folder / "config.toml",))
+def _placed(files: Files | None, folder: Path, client: Client) -> SettingsFiles:
+    if files is None:
+        raise BadInput(f"{NAMES[client]} has no settings for one project; leave out --project")
+    servers, others = (tuple(folder / name for name in names) for names in (files.server, files.others))
+    return SettingsFiles(folder / files.hooks, servers, others)
 
 
 def own_program() -> tuple[str, ...]:
@@ -161,9 +172,9 @@ class FoundHook(NamedTuple):
     command: HookCommand
 
 
-def parse_json(text: str) -> Table:
+def parse_json(text: str, comments: bool = False) -> Table:
     try:
-        document = json.loads(text) if text.strip() else {}
+        document = (json5.loads if comments else json.loads)(text) if text.strip() else {}
     except (ValueError, RecursionError) as error:
         raise ValueError(f"not valid JSON: {error}") from None
     if not isinstance(document, dict):
@@ -191,27 +202,29 @@ def found_server(document: Table, servers: str) -> Table:
     return table_at(document, servers, SERVER)
 
 
-def wanted_hook(program: tuple[str, ...], home: str, old: HookCommand | None) -> HookCommand:
-    return HookCommand(program, ("--home", home, *_scope_flags(old.flags if old else ())))
+def wanted_hook(client: Client, program: tuple[str, ...], home: str, old: HookCommand | None) -> HookCommand:
+    named = ("--client", client) if CONNECTIONS[client].dialect else ()
+    return HookCommand(program, ("--home", home, *named, *_scope_flags(old.flags if old else ())))
 
 
 def with_hooks(text: str, client: Client, program: tuple[str, ...], home: str, timeout: int) -> str:
     """Add one hook entry for each event. An existing entry keeps its place, other flags and timeout."""
-    text = text if text.strip() else "{}\n"
-    for event in EVENTS[client]:
-        document = parse_json(text)
+    how = CONNECTIONS[client]
+    text = text if text.strip() else json.dumps(how.preamble, indent=2) + "\n"
+    for event in how.events:
+        document = parse_json(text, how.comments)
         groups = table_at(document, "hooks").get(event, [])
         if not isinstance(groups, list):
             raise ValueError(f"hooks.{event} is not a list")
         hooks = list(found_hooks(document))
         found = next((hook for hook in hooks if hook.event == event), None)
         # A new event takes its flags from the prompt's entry, so that all draw on the same memory.
-        model = found or next((hook for hook in hooks if hook.event == EVENTS[client][0]), None)
-        wanted = wanted_hook(program, home, model.command if model else None)
+        model = found or next((hook for hook in hooks if hook.event == how.events[0]), None)
+        wanted = wanted_hook(client, program, home, model.command if model else None)
         if found is None:
-            seconds = _LONGEST_SESSION_END if event == "SessionEnd" else timeout
-            matcher = {"matcher": _SHELL_TOOLS[event]} if event in _SHELL_TOOLS else {}
-            group = {**matcher, "hooks": [{"type": "command", **wanted.entry(client), "timeout": seconds}]}
+            limit = (_LONGEST_SESSION_END if event == "SessionEnd" else timeout) * how.timeout_unit
+            matcher = {"matcher": how.matchers[event]} if event in how.matchers else {}
+            group = {**matcher, "hooks": [{"type": "command", **wanted.entry(client), "timeout": limit}]}
             at = groups.index({"hooks": []}) if {"hooks": []} in groups else len(groups)
             text = json_text.put(text, ("hooks", event, at), group)
         elif found.command != wanted or sys.platform == "win32":  # there, the same words may be misquoted
@@ -223,7 +236,7 @@ def with_hooks(text: str, client: Client, program: tuple[str, ...], home: str, t
 
 def without_hooks(text: str, client: Client) -> str:
     """Codex trusts a hook by its position, so there a group that others follow is emptied and stays."""
-    while found := list(found_hooks(document := parse_json(text))):
+    while found := list(found_hooks(document := parse_json(text, CONNECTIONS[client].comments))):
         path = found[-1].path
         group, groups = path[:3], _at(document, path[:2])
         if len(_at(document, path[:-1])) > 1:
@@ -241,17 +254,29 @@ def shares_a_group(text: str) -> bool:
     return any(not hook_command(_at(document, hook.path[:-1])[-1]) for hook in found_hooks(document))
 
 
-def with_json_server(text: str, server: Table) -> str:
-    old = found_server(parse_json(text), JSON_SERVERS)
-    new = updated_server(old, {"type": "stdio", **server})
-    return (
-        text if new == old else json_text.put(text if text.strip() else "{}\n", (JSON_SERVERS, SERVER), new)
-    )
+def with_json_server(text: str, client: Client, server: Table) -> str:
+    how = CONNECTIONS[client]
+    old = found_server(parse_json(text, how.comments), how.servers)
+    if how.server_argv:
+        plain = updated_server({"args": old.get("command"), "env": old.get("environment", {})}, server)
+        new = {
+            **how.server,
+            **old,
+            "command": [plain["command"], *plain["args"]],
+            "environment": plain["env"],
+        }
+    else:
+        new = updated_server({**how.server, **old}, server)
+    new |= {"type": how.server["type"]} if "type" in how.server else {}
+    if new == old:
+        return text
+    return json_text.update(text if text.strip() else "{}\n", (how.servers, SERVER), old, new)
 
 
-def without_json_server(text: str) -> str:
-    while SERVER in table_at(parse_json(text), JSON_SERVERS):
-        text = json_text.prune(text, (JSON_SERVERS, SERVER))
+def without_json_server(text: str, client: Client) -> str:
+    how = CONNECTIONS[client]
+    while SERVER in table_at(parse_json(text, how.comments), how.servers):
+        text = json_text.prune(text, (how.servers, SERVER))
     return text
 
 

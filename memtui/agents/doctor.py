@@ -77,7 +77,7 @@ def examine(memory: Memory, *, deep: bool = False) -> HealthReport:
     health = []
     for client in NAMES:
         found = install.connection(memory, client)
-        hooks = [_hook_health(memory, installed) for installed in found.hooks]
+        hooks = [_hook_health(memory, client, installed) for installed in found.hooks]
         problems += found.problems
         problems += [f"{each.file}: the hook {each.detail}" for each in hooks if each.works is False]
         if found.hooks and found.hooks_off:
@@ -122,7 +122,10 @@ def _places(memory: Memory) -> Iterator[PathStatus]:
         "OpenClaw logs": locations.openclaw / "agents",
         "OpenClaw workspace": openclaw_workspace(locations),
     }
-    for client in ("claude", "codex"):
+    for client, how in clients.CONNECTIONS.items():
+        is_here = client in ("claude", "codex") or os.path.isdir(clients.own_folder(client, locations))
+        if not how.user or not is_here:
+            continue
         files = clients.user_files(client, locations)
         named |= {f"{NAMES[client]} hooks": files.hooks, f"{NAMES[client]} MCP": files.server}
     named["OpenClaw settings"] = openclaw.settings_file(locations)
@@ -171,14 +174,14 @@ def _why_off(memory: Memory) -> str:
     return ""
 
 
-def _hook_health(memory: Memory, installed: InstalledHook) -> HookHealth:
-    works, detail = _try_hook(memory, installed)
+def _hook_health(memory: Memory, client: Client, installed: InstalledHook) -> HookHealth:
+    works, detail = _try_hook(memory, client, installed)
     if works is False:
         detail += "; `memtui install` repairs an entry"
     return HookHealth(installed.file, redact(str(installed.command)), installed.events, works, detail)
 
 
-def _try_hook(memory: Memory, installed: InstalledHook) -> tuple[bool | None, str]:
+def _try_hook(memory: Memory, client: Client, installed: InstalledHook) -> tuple[bool | None, str]:
     program = installed.command.program
     start = os.path.expanduser(os.path.expandvars(program[0]))
     if (path := shutil.which(start)) is None:
@@ -188,7 +191,7 @@ def _try_hook(memory: Memory, installed: InstalledHook) -> tuple[bool | None, st
         return None, "was not tried, because it runs another memtui than this one"
     if not memory.settings.hook.enabled or memory.read_only:
         return None, "was not tried, because " + ("writing is off" if memory.read_only else "it is off")
-    if missing := [event for event in (hook.PROMPT, hook.TURN_END) if event not in installed.events]:
+    if missing := [event for event in clients.EVENTS[client][:2] if event not in installed.events]:
         return False, f"is not set for {' or '.join(missing)}"
     if installed.in_project and _home_of(installed) not in (None, memory.locations.home):
         return False, f"keeps its data in {_home_of(installed)}, not in {memory.locations.home}"

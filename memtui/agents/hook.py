@@ -54,6 +54,7 @@ _SECONDS_TO_READ_SETTINGS = 2.0
 _STORE_PATIENCE = 0.1
 _WRITER_PATIENCE = 0.4
 _BACKLOG = 20
+_SENT_AS = "memtui_sent_as"  # in a translated event: the client's own name for it
 _LARGEST_EVENT = 64_000_000
 
 
@@ -62,6 +63,7 @@ class HookFlags(NamedTuple):
     dir: str | None = None
     all: bool = False
     read_only: bool = False
+    client: str = ""  # one whose events are not in Claude Code's form, or cannot be told from it
     unknown: tuple[str, ...] = ()
 
 
@@ -79,9 +81,9 @@ def main(args: Sequence[str]) -> None:
         try:
             if flags.unknown:
                 raise _bad_input(f"the hook does not take {flags.unknown[0]}")
-            event = _read_event()
+            event = _understood(_read_event(), flags.client)
             # A payload that cannot be logged could be injected twice.
-            if _needs_memory(event) and not flags.read_only:
+            if event and _needs_memory(event) and not flags.read_only:
                 _serve(flags, event, deadline)
         except BaseException as error:
             _log(flags, event).fault(error)
@@ -105,11 +107,24 @@ def parse_flags(args: Sequence[str]) -> HookFlags:
         name, _, value = arg.partition("=")
         if arg in ("--all", "--read-only"):
             found[arg[2:].replace("-", "_")] = True
-        elif name in ("--home", "--dir") and (value := value or next(rest, "")):
+        elif name in ("--home", "--dir", "--client") and (value := value or next(rest, "")):
             found[name[2:]] = value
         else:
             found["unknown"] += (name,)
     return HookFlags(**found)
+
+
+def _understood(event: Event, client: str) -> Event:
+    """The event in Claude Code's form. Empty if it is not to be answered."""
+    if client:
+        from memtui.agents.dialects import translated
+
+        known = translated(event, client)
+        return known | {_SENT_AS: event.get("hook_event_name", "")} if known else {}
+    # Cursor and Copilot CLI run the hooks in Claude Code's settings, but do not take Claude Code's answer. A
+    # payload would be logged as handed over, and then be kept from the hook that is installed for them.
+    from_copilot = "timestamp" in event and "COPILOT_PROJECT_DIR" in os.environ
+    return {} if from_copilot or "cursor_version" in event or "workspace_roots" in event else event
 
 
 def _needs_memory(event: Event) -> bool:
@@ -177,8 +192,16 @@ def _answer(memory: Memory, event: Event, now: float | None, deadline: Deadline 
         with deadline.held_off() if deadline else nullcontext():
             memory.handovers.keep_pending(payload, session, "hook", at=now, moment=moment, subagent=subagent)
             if deadline:
-                _print({"hookSpecificOutput": {"hookEventName": name, "additionalContext": payload.text}})
+                _print(_reply(event, payload.text))
     return payload
+
+
+def _reply(event: Event, text: str) -> Event:
+    if _SENT_AS in event:
+        from memtui.agents.dialects import answer
+
+        return answer(event["client"], event[_SENT_AS], text)
+    return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": text}}
 
 
 def _payload(
@@ -204,10 +227,11 @@ def _payload(
 def _archive(memory: Memory, event: Event, deadline: Deadline) -> None:
     from pathlib import Path
 
-    log = Path(named) if (named := _named_log(event)) else _rollout(memory, event)
+    log = Path(named) if (named := _named_log(event)) else _unnamed_log(memory, event)
     if log is not None:
         # Stop short of the deadline, so that what was read can still be committed.
-        session = _text(event, "session_id") if _client(event) == "openclaw" else ""
+        shared = _client(event) == "openclaw" or log.suffix == ".db"
+        session = _text(event, "session_id") if shared else ""
         memory.importer.sync_log(log, deadline.end - deadline.left / 2, session=session)
         if memory.settings.hook.upkeep and memory.importer.needs_upkeep():
             from memtui.agents import upkeep
@@ -222,8 +246,12 @@ def _named_log(event: Event) -> str:
     return named and os.path.join(_text(event, "cwd"), os.path.expanduser(named))
 
 
-def _rollout(memory: Memory, event: Event) -> Path | None:
-    """Find a Codex log that the event does not name, by the session id that ends its file name."""
+def _unnamed_log(memory: Memory, event: Event) -> Path | None:
+    """Find a log that the event does not name. Codex's has the session id at the end of its file name."""
+    if _SENT_AS in event:
+        from memtui.agents.dialects import unnamed_log
+
+        return unnamed_log(event["client"], _text(event, "session_id"), memory.locations)
     ending = f"-{_text(event, 'session_id')}.jsonl"
     for folder, folders, files in os.walk(memory.locations.codex / "sessions"):
         folders.sort(reverse=True)
@@ -234,8 +262,8 @@ def _rollout(memory: Memory, event: Event) -> Path | None:
 
 
 def _client(event: Event) -> str:
-    if event.get("client") == "openclaw":
-        return "openclaw"
+    if _SENT_AS in event or event.get("client") == "openclaw":
+        return str(event["client"])
     return "codex" if "turn_id" in event else "claude"
 
 

@@ -9,15 +9,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.agents import clients, openclaw
-from memtui.agents.clients import NAMES, Client, HookCommand, SettingsFiles, Table
+from memtui.agents import clients, openclaw, plugin_file
+from memtui.agents.clients import CONNECTIONS, NAMES, Client, HookCommand, SettingsFiles, Table
 from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
 from memtui.notes.plan import Change, FileEdit, Plan
 from memtui.projects import openclaw_workspace
+from memtui.text import json5
 from memtui.text.encoding import decode
 
 _CONNECT = "Connect "
+_OLD_PLUGIN = "this version's plugin"
 _SPARE_SECONDS = 3
 _LARGEST_SETTINGS = 100_000_000
 
@@ -45,35 +47,50 @@ class ClientConnection(NamedTuple):
 def plan(memory: Memory, client: Client, *, project: bool = False, remove: bool = False) -> Plan:
     """The edits that connect a client, or with `remove` disconnect it. Empty if already done."""
     if client not in NAMES:
-        raise BadInput(f"the client must be claude, codex or openclaw, not {client!r}")
-    if client != "openclaw":
+        raise BadInput(f"the client must be one of {', '.join(NAMES)}, not {client!r}")
+    if client == "openclaw" and not project:
+        edits = _plugin_removed(memory) if remove else _plugin_added(memory)
+    else:
         files = _files(memory, client, project)
         edits = _hooks_removed(memory, client, files) if remove else _hooks_added(memory, client, files)
-    elif project:
-        raise BadInput("OpenClaw has no settings for one project; leave out --project")
-    else:
-        edits = _plugin_removed(memory) if remove else _plugin_added(memory)
     where = f"{NAMES[client]} in {memory.project.name}" if project else NAMES[client]
     changed = tuple(edit for edit in edits if edit.before != edit.after)
-    advice = _removal_advice(client, edits[0]) if remove else _advice(client, project, edits[0])
+    advice = _removal_advice(client, edits[0]) if remove else _advice(memory, client, project, edits[0])
     return Plan(("Disconnect " if remove else _CONNECT) + where, changed, tuple(advice))
 
 
 def _hooks_added(memory: Memory, client: Client, files: SettingsFiles) -> list[FileEdit]:
-    program, home = clients.own_program(), str(memory.locations.home)
-    with_server = clients.with_toml_server if client == "codex" else clients.with_json_server
-    return [
-        addition(files.hooks, lambda text: clients.with_hooks(text, client, program, home, _timeout(memory))),
-        addition(files.server, lambda text: with_server(text, _server(memory))),
-    ]
+    def with_hooks(text: str) -> str:
+        write = plugin_file.written if CONNECTIONS[client].plugin else clients.with_hooks
+        return write(text, client, clients.own_program(), str(memory.locations.home), _timeout(memory))
+
+    def with_server(text: str) -> str:
+        if files.server.suffix == ".toml":
+            return clients.with_toml_server(text, _server(memory))
+        return clients.with_json_server(text, client, _server(memory))
+
+    if files.hooks == files.server:
+        return [addition(files.hooks, lambda text: with_server(with_hooks(text)))]
+    return [addition(files.hooks, with_hooks), addition(files.server, with_server)]
 
 
 def _hooks_removed(memory: Memory, client: Client, files: SettingsFiles) -> list[FileEdit]:
-    without_server = clients.without_toml_server if client == "codex" else clients.without_json_server
-    return [
-        _removal(memory, files.hooks, lambda text: clients.without_hooks(text, client)),
-        _removal(memory, files.server, without_server),
-    ]
+    def without_server(text: str) -> str:
+        if files.server.suffix == ".toml":
+            return clients.without_toml_server(text)
+        return clients.without_json_server(text, client)
+
+    if files.hooks == files.server:
+        return [
+            _removal(memory, files.hooks, lambda text: without_server(clients.without_hooks(text, client)))
+        ]
+    if CONNECTIONS[client].plugin:
+        with _left_alone(files.hooks):
+            plugin_file.found_hook(_text(files.hooks))  # refuses a file that is someone else's
+        hooks = _replacement(files.hooks, None)
+    else:
+        hooks = _removal(memory, files.hooks, lambda text: clients.without_hooks(text, client))
+    return [hooks, *(_removal(memory, file, without_server) for file in files.servers)]
 
 
 def _plugin_added(memory: Memory) -> list[FileEdit]:
@@ -104,11 +121,13 @@ def _timeout(memory: Memory) -> int:
 def apply(memory: Memory, wanted: Plan) -> Change:
     change = memory.history.apply(wanted)
     plugin = Path(os.path.realpath(openclaw.plugin_folder(memory.locations)))
-    for folder in {edit.path.parent for edit in wanted.edits if edit.after is None}:
+    root = memory.project.root
+    for folder in sorted({edit.path.parent for edit in wanted.edits if edit.after is None}, reverse=True):
         # A folder that was made for memtui's files goes with them, if it holds no others.
-        if folder.parent == memory.project.root or folder == plugin:
-            with suppress(OSError):
-                folder.rmdir()
+        inside = [each for each in (folder, folder.parent) if root in each.parents]
+        with suppress(OSError):
+            for each in [folder] if folder == plugin else inside if root in folder.parents[:2] else []:
+                each.rmdir()
     return change
 
 
@@ -120,39 +139,46 @@ def is_connected(memory: Memory) -> bool:
 def connection(memory: Memory, client: Client) -> ClientConnection:
     if client == "openclaw":
         return _plugin_connection(memory)
-    user = clients.user_files(client, memory.locations)
+    how, user = CONNECTIONS[client], clients.user_files(client, memory.locations)
     own = clients.project_files(client, memory.project.root)
     hooks: list[InstalledHook] = []
-    servers, problems, hooks_off = [], [], None
-    for file in dict.fromkeys(f for files in (user, own) for f in (files.hooks, files.server, *files.others)):
-        toml = file.suffix == ".toml"
+    servers, problems, hooks_off, lacks = [], [], None, []
+    for file in dict.fromkeys(
+        f for files in (user, own) for f in (files.hooks, *files.servers, *files.others)
+    ):
+        in_project = file not in (user.hooks, *user.others)
         try:
             with _left_alone(file):
-                parse = clients.parse_toml if toml else clients.parse_json
-                document = parse(decode(_read(file) or b"").text)
+                text = _text(file)
+                if how.plugin and file in (user.hooks, own.hooks):
+                    if command := plugin_file.found_hook(text):
+                        hooks.append(InstalledHook(file, command, how.events, in_project))
+                        lacks += [] if plugin_file.is_current(text, client) else [_OLD_PLUGIN]
+                    continue
+                toml = file.suffix == ".toml"
+                document = clients.parse_toml(text) if toml else clients.parse_json(text, how.comments)
                 found = list(clients.found_hooks(document))
-                if clients.found_server(document, clients.TOML_SERVERS if toml else clients.JSON_SERVERS):
-                    servers += [file] if file in (user.server, own.server) else []
+                if file in (*user.servers, *own.servers) and clients.found_server(document, how.servers):
+                    servers.append(file)
         except BadInput as error:
             problems.append(str(error))
             continue
         for command in dict.fromkeys(entry.command for entry in found):
             events = tuple(entry.event for entry in found if entry.command == command)
-            hooks.append(InstalledHook(file, command, events, file not in (user.hooks, *user.others)))
-        features = document.get("features")
-        if document.get("disableAllHooks") or (isinstance(features, dict) and features.get("hooks") is False):
+            hooks.append(InstalledHook(file, command, events, in_project))
+        if any(json5.value_under(document, keys) is off for keys, off in how.hooks_off):
             hooks_off = file
     # A project's hooks run beside the user's, so an event that either has is covered.
     covered = {event for installed in hooks for event in installed.events}
-    lacks = tuple(event for event in clients.EVENTS[client] if hooks and event not in covered)
-    return ClientConnection(client, tuple(hooks), tuple(servers), hooks_off, tuple(problems), lacks)
+    lacks += [event for event in how.events if hooks and event not in covered]
+    return ClientConnection(client, tuple(hooks), tuple(servers), hooks_off, tuple(problems), tuple(lacks))
 
 
 def _plugin_connection(memory: Memory) -> ClientConnection:
     file = openclaw.settings_file(memory.locations)
     try:
         with _left_alone(file):
-            document = openclaw.parse(decode(_read(file) or b"").text)
+            document = openclaw.parse(_text(file))
             servers = (file,) if openclaw.found_server(document) else ()
             if not (command := openclaw.found_hook(document)):
                 return ClientConnection("openclaw", (), servers, None, ())
@@ -162,7 +188,7 @@ def _plugin_connection(memory: Memory) -> ClientConnection:
         return ClientConnection("openclaw", (), (), None, (str(error),))
     hooks = (InstalledHook(file, command, clients.EVENTS["openclaw"], in_project=False),)
     gone = [f"{e.file}: is missing; `memtui install openclaw` puts it back" for e in plugin if not e.before]
-    lacks = ("this version's plugin",) if any(edit.before != edit.after for edit in plugin) else ()
+    lacks = (_OLD_PLUGIN,) if any(edit.before != edit.after for edit in plugin) else ()
     return ClientConnection("openclaw", hooks, servers, off, tuple(gone), lacks)
 
 
@@ -170,9 +196,10 @@ def _files(memory: Memory, client: Client, project: bool) -> SettingsFiles:
     if not project:
         return clients.user_files(client, memory.locations)
     root = memory.project.root
+    files = clients.project_files(client, root)
     if not root.is_absolute() or not os.path.isdir(root):
         raise NotFound(f"{root}: the project's folder is not on this machine")
-    return clients.project_files(client, root)
+    return files
 
 
 def addition(file: Path, rewrite: Rewrite) -> FileEdit:
@@ -210,6 +237,10 @@ def _rewritten(content: bytes, rewrite: Rewrite) -> bytes:
     return decoded.encode(rewrite(decoded.text))
 
 
+def _text(file: Path) -> str:
+    return decode(_read(file) or b"").text
+
+
 def _read(file: Path) -> bytes | None:
     with suppress(FileNotFoundError):
         if not file.is_file() and file.stat():
@@ -234,14 +265,14 @@ def _removal_advice(client: Client, hooks: FileEdit) -> Iterator[str]:
         yield "A hook of yours shared a group with memtui's and moves up: trust it again in Codex's /hooks."
 
 
-def _advice(client: Client, project: bool, hooks: FileEdit) -> Iterator[str]:
+def _advice(memory: Memory, client: Client, project: bool, hooks: FileEdit) -> Iterator[str]:
+    if notice := CONNECTIONS[client].notice:
+        yield notice
     if client == "openclaw":
-        yield "A gateway that is running loads the plugin after `openclaw gateway restart`."
         with _left_alone(hooks.path):
             if openclaw.plugin_is_off(openclaw.parse(decode(hooks.after or b"").text)):
                 yield f"{hooks.file} turns the plugin off, under `plugins`; that was left as it is."
-    if client == "codex":
-        yield "Codex skips a new or changed hook until you trust it: open /hooks in Codex."
     if project:
-        shared = ".mcp.json" if client == "claude" else ".codex/"
-        yield f"{shared} now holds this machine's paths, and is read only once you trust the project."
+        root = memory.project.root
+        top, slash, _ = clients.project_files(client, root).server.relative_to(root).as_posix().partition("/")
+        yield f"{top}{slash} now holds this machine's paths, and is read only once you trust the project."

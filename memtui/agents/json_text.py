@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memtui.agents import json5
+from memtui.text import json5
 
 JsonPath = Sequence[str | int]
 

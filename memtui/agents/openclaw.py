@@ -8,9 +8,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from memtui.agents import clients, json5, json_text
+from memtui.agents import clients, json_text
 from memtui.agents.clients import SERVER, HookCommand, Table
 from memtui.config import Locations, absolute
+from memtui.text import json5
 
 _PLUGIN_FILES = ("index.js", "openclaw.plugin.json", "package.json")
 _PLUGIN_FOLDER = "memtui-plugin"
@@ -78,7 +79,7 @@ def with_entries(
     text = json_text.update(text, _SERVER, old, clients.updated_server(old, server))
 
     old = clients.table_at(document, *_ENTRY)
-    command, *args = clients.wanted_hook(program, str(locations.home), found_hook(document)).argv
+    command, *args = clients.wanted_hook("openclaw", program, str(locations.home), found_hook(document)).argv
     config = {"command": command, "args": args, "stateDir": str(locations.openclaw)}
     entry = {
         "enabled": True,

@@ -42,8 +42,8 @@ def install(client: Client, project: bool, dry_run: bool, as_json: bool) -> None
     """Add the hook and the MCP server to a client's settings.
 
     The client then gets payloads when a session starts, a task arrives or a command fails, and its logs are
-    archived as it works. OpenClaw runs the hook through a small plugin. Every other setting stays as it is.
-    Run it again after an upgrade, to add what is new.
+    archived as it works. OpenClaw and OpenCode run the hook through a small plugin. Every other setting
+    stays as it is. Run it again after an upgrade, to add what is new.
     """
     _change_settings(client, project, dry_run, as_json, remove=False)
 
@@ -98,8 +98,11 @@ def _change_settings(client: Client, project: bool, dry_run: bool, as_json: bool
     context_settings={"ignore_unknown_options": True},
 )
 @click.option("--home", metavar="PATH", help="Where memtui's data is, instead of MEMTUI_HOME.")
+@click.option(
+    "--client", metavar="NAME", help="The client that sends the event, as `memtui install` sets it."
+)
 @click.argument("unknown", metavar="", nargs=-1, type=click.UNPROCESSED)
-def hook(home: str | None, unknown: tuple[str, ...]) -> None:
+def hook(home: str | None, client: str | None, unknown: tuple[str, ...]) -> None:
     """Answer a client's hook event on stdin.
 
     When a session starts, a task arrives or a command fails, it prints a payload if it has one. When a turn
@@ -107,7 +110,8 @@ def hook(home: str | None, unknown: tuple[str, ...]) -> None:
     It always exits 0, and `memtui doctor` shows its faults. MEMTUI_HOOK=off turns it off.
     """
     given = options()
-    flags = [f"--{name}={value}" for name, value in (("home", home), ("dir", given.dir)) if value]
+    named = {"home": home, "dir": given.dir, "client": client}
+    flags = [f"--{name}={value}" for name, value in named.items() if value]
     hook_main([*flags, *["--all"] * given.all, *["--read-only"] * given.read_only, *unknown])
 
 

@@ -15,6 +15,7 @@ from memtui.memory import Memory
 from memtui.notes.plan import Change
 from memtui.queue import phrases
 from memtui.queue.approval import is_user_level
+from memtui.queue.audience import named
 from memtui.queue.checkouts import without_repeats
 from memtui.text.sanitize import counted, one_line
 
@@ -58,16 +59,18 @@ def queue(id: str | None, held: bool, wording: int | None, target: str | None, a
     found = without_repeats([one.queue for one in each], lambda one: one.held() if held else one.list())
     listed = list(zip(each, found, strict=True))
     if as_json:
-        say_json([_as_object(proposal) for _, proposals in listed for proposal in proposals])
+        pairs = (pair for one, ones in listed for pair in zip(ones, one.queue.reach(ones), strict=True))
+        say_json([_as_object(proposal) | reach._asdict() for proposal, reach in pairs])
         return
     for one, proposals in listed:
         if proposals and memory.everything:
             say(f"== {one.project.key}")
         first_once = next((proposal for proposal in proposals if proposal.said_once and not held), None)
-        for proposal in proposals:
+        for proposal, reach in zip(proposals, one.queue.reach(proposals), strict=True):
             if proposal is first_once:
                 say(f"-- {phrases.SAID_ONCE}: these passed no gate, and are never approved unattended\n")
-            say(_described(proposal, _EVIDENCE_LISTED) + "\n")
+            seen = f"loaded by {reach.loaded_by}{_not_by(reach.missed_by)}"
+            say(f"{_described(proposal, _EVIDENCE_LISTED)}\n        {seen}\n")
     if any(proposals for _, proposals in listed):
         tell("`memtui queue ID` shows the diff. Then `memtui approve ID` or `memtui reject ID`.")
     else:
@@ -225,6 +228,10 @@ def _described(proposal: Proposal, most: int | None = None) -> str:
     return "\n        ".join(lines)
 
 
+def _not_by(missed: Sequence[str]) -> str:
+    return f"; not by {named(missed)}" if missed else ""
+
+
 def _show(preview: Preview, as_json: bool) -> None:
     proposal = preview.proposal
     if as_json:
@@ -245,7 +252,7 @@ def _show(preview: Preview, as_json: bool) -> None:
             lines.append(f"{'*' if choice == preview.text else ' '} {number} {one_line(choice)}")
     if proposal.note and proposal.action == "promote":
         lines.append(f"Closest: {proposal.note.file}:{proposal.note.line}  {proposal.note.text}")
-    lines.append(f"Target: {preview.file}, loaded by {preview.loaded_by}")
+    lines.append(f"Target: {preview.file}, loaded by {preview.loaded_by}{_not_by(preview.missed_by)}")
     if proposal.other_projects and not preview.target.startswith("user-"):
         lines.append("For every project: --to user-CLAUDE.md, or --to user-AGENTS.md")
     lines += [f"Index: {preview.budget}"] if preview.budget else []

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from memtui.text.sanitize import counted
 from memtui.text.terms import fold
 
 Action = Literal["promote", "update", "prune"]
-Target = Literal["note", "CLAUDE.md", "AGENTS.md", "user-CLAUDE.md", "user-AGENTS.md"]
-TARGETS: tuple[Target, ...] = ("note", "CLAUDE.md", "AGENTS.md", "user-CLAUDE.md", "user-AGENTS.md")
+Target = Literal["note", "CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md", "user-CLAUDE.md", "user-AGENTS.md"]
+TARGETS: tuple[Target, ...] = get_args(Target)
 Mark = Literal[
     "label",  # `Lesson:`, or an entry of `.learnings/`
     "heading",  # under `## What I learned` and its kin
@@ -211,6 +211,8 @@ class Preview(NamedTuple):
     overflows: bool  # the agent could then not load the whole index
     warnings: tuple[str, ...]
     evidence: tuple[EvidenceLocation, ...]
+    seen_by: tuple[str, ...] = ()  # every agent that loads the file, by its stored name
+    missed_by: tuple[str, ...] = ()  # the project's agents that do not
 
 
 class DiaryTheme(NamedTuple):

@@ -85,9 +85,8 @@ def add_note(
 def append_rule(draft: FolderDraft, text: str, file: str, provenance: str) -> str:
     check_text(draft, text)
     old, project = draft.rule_text(file), draft.base.project
-    if file == "CLAUDE.md" and not old and rule_files.stands_in_for_claude_md(project.root):
-        # Without the import, making this file would stop Claude Code loading AGENTS.md.
-        old = rule_files.AGENTS_IMPORT + newline_of(draft.rule_text("AGENTS.md"))
+    if not old and (opening := rule_files.opening(project.root, file)):
+        old = opening + newline_of(draft.rule_text("AGENTS.md"))
     new, line = add_bullet(old, _bullet(text, provenance))
     draft.write_rule(file, new)
     if file == "AGENTS.md" and not draft.base.is_workspace:

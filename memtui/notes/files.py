@@ -25,7 +25,7 @@ from memtui.text.sanitize import plain
 from memtui.text.secrets import redact
 
 INDEX_NAME = "MEMORY.md"
-RULES_NAMES = ("CLAUDE.md", "AGENTS.md")
+RULES_NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md")
 SUFFIXES = (".md", ".markdown")
 LONG_NOTE = 25_000
 MAX_NOTE_BYTES = 1_000_000
@@ -34,7 +34,13 @@ MAX_READ_BYTES = 16 * 2**20
 _TODAY = ("today", "今日", "今天", "오늘")
 _HEAD_BYTES = 512
 _CLOCK_TICK_NS = 30_000_000
-_PROJECT_RULES = (*RULES_NAMES, "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.override.md")
+_PROJECT_RULES = (
+    *RULES_NAMES,
+    "CLAUDE.local.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.override.md",
+    ".github/copilot-instructions.md",
+)
 _PERSONA = ("SOUL.md", "USER.md", "IDENTITY.md", "TOOLS.md", "HEARTBEAT.md")
 PERSONAL_NAMES = (INDEX_NAME, *_PROJECT_RULES, *_PERSONA)
 _POLL_SECONDS = 0.5

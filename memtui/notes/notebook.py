@@ -142,7 +142,7 @@ class Notebook:
     def plan_append_rule(
         self, text: str, file: str = "CLAUDE.md", *, provenance: str = "", on: Plan | None = None
     ) -> Plan:
-        """A bullet in the project's CLAUDE.md or AGENTS.md, or in one of `files.user_rules`."""
+        """A bullet in one of the project's `files.RULES_NAMES`, or in one of `files.user_rules`."""
         return self._plan(on, lambda draft: create.append_rule(draft, text, file, provenance))
 
     def plan_update(

@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from memtui.dream.compare import restated
 from memtui.dream.prunes import plan_prune
 from memtui.dream.types import TARGETS, NotePassage, Proposal, Target
 from memtui.errors import BadInput, NotFound
-from memtui.notes import files, rule_files
+from memtui.notes import files
 from memtui.notes.notebook import Notebook
 from memtui.notes.plan import Plan
+from memtui.queue.audience import Audience, is_rules, named
 from memtui.store.scope import Scope
 from memtui.text.sanitize import one_line
+from memtui.trajectories.agents import title_of
 from memtui.trajectories.library import Library
 
 _NAME_WORDS = 6
 _NAME_LENGTH = 60
 _DESCRIPTION_LENGTH = 150
 _SOURCES_NAMED = 6
+
+
+class Reach(NamedTuple):
+    """Who sees a file. The fields are those of `Preview`."""
+
+    loaded_by: str
+    seen_by: tuple[str, ...]
+    missed_by: tuple[str, ...]
 
 
 def target_named(name: str) -> Target:
@@ -32,36 +43,27 @@ def target_named(name: str) -> Target:
 
 def target_of(scope: Scope, file: str) -> Target:
     """The target that stands for a file which an approval writes."""
-    named = {str(path): name for name, path in files.user_rules(scope.locations).items()}.get(file, file)
-    return next((target for target in TARGETS if target == named), "note")
+    known = {str(path): name for name, path in files.user_rules(scope.locations).items()}.get(file, file)
+    return next((target for target in TARGETS if target == known), "note")
 
 
 def is_user_level(scope: Scope, target: str | None) -> bool:
     return bool(target) and target_named(target or "") in files.user_rules(scope.locations)
 
 
-def default_target(scope: Scope, library: Library) -> Target:
-    """Codex reads no notes, so where it is used, AGENTS.md is chosen if every agent in use loads that."""
-    if scope.project.kind != "claude" or not os.path.isdir(scope.project.key):
-        return "note"
-    agents = {trajectory.agent for trajectory in library.list() if not trajectory.author} - {"generic"}
-    root = scope.project.root
-    both_load = rule_files.claude_loads_agents_md(root) and rule_files.codex_loads_agents_md(root)
-    shared = agents == {"codex", "claude-code"} and both_load and os.path.isfile(root / "AGENTS.md")
-    return "AGENTS.md" if shared or agents == {"codex"} else "note"
+def reach(scope: Scope, audience: Audience, file: str) -> Reach:
+    seen, missed = audience.seen_by(file), audience.missed_by(file)
+    return Reach(_loaded_by(scope, audience, file), tuple(seen), tuple(missed))
 
 
-def loaded_by(scope: Scope, file: str) -> str:
-    kind, target = scope.project.kind, target_of(scope, file)
-    if target == "user-CLAUDE.md":
-        return "Claude Code, in every project"
-    if target == "user-AGENTS.md":
-        loads = rule_files.codex_loads_agents_md(scope.locations.codex)
-        return "Codex, in every project" if loads else f"no agent: Codex reads {rule_files.OVERRIDE}"
-    if file.endswith("CLAUDE.md"):
-        return "Claude Code, in every session"
-    if file.endswith("AGENTS.md"):
-        return "OpenClaw, in every session" if kind == "openclaw" else _agents_md_readers(scope.project.root)
+def _loaded_by(scope: Scope, audience: Audience, file: str) -> str:
+    """It names the project's own agents, or where none of them loads the file, those that would."""
+    kind, seen = scope.project.kind, audience.seen_by(file)
+    if is_rules(file):
+        if not seen:
+            return "no agent, as the other rules files stand"
+        when = "in every project" if os.path.isabs(file) else "in every session"
+        return f"{named(audience.sessions.keys() & seen or seen)}, {when}"
     if kind == "openclaw":
         return "OpenClaw, " + ("when it searches its memory" if "/" in file else "in every main session")
     if kind == "claude":
@@ -69,18 +71,21 @@ def loaded_by(scope: Scope, file: str) -> str:
     return "no agent by itself; memtui's payloads can quote it"
 
 
-def _agents_md_readers(root: Path) -> str:
-    names = ["Codex"] * rule_files.codex_loads_agents_md(root)
-    names += ["Claude Code"] * rule_files.claude_loads_agents_md(root)
-    if not names:
-        return f"no agent: Codex reads {rule_files.OVERRIDE}, and Claude Code reads CLAUDE.md"
-    return " and ".join(names) + ", in every session"
+def _audience_warnings(audience: Audience, file: str, said: tuple[str, ...]) -> Iterator[str]:
+    for agent, hidden in audience.hidden_by(file).items():
+        yield f"{title_of(agent)} will stop loading {', '.join(hidden)} once {file} exists"
+    for agent in audience.missed_by(file):
+        deaf = f"{title_of(agent)} will not load this rule"
+        if not any(warning.startswith(deaf) for warning in said):
+            own = audience.importer(agent)
+            yield f"{deaf}: it would with the line @{file} in {own}" if own else deaf
 
 
 def plan_approval(
     scope: Scope,
     notebook: Notebook,
     library: Library,
+    audience: Audience,
     proposal: Proposal,
     text: str,
     target: Target | None,
@@ -92,7 +97,7 @@ def plan_approval(
         return plan_prune(notebook, proposal, note.id, on), note.file
     if note and proposal.action == "update" and target is None:
         return _plan_update(notebook, note, text, on), note.file
-    target = target or default_target(scope, library)
+    target = target or audience.best_target()
     if target == "note":
         plan = notebook.plan_create(
             _name(text),
@@ -107,6 +112,8 @@ def plan_approval(
         plan = notebook.plan_append_rule(text, target, provenance=f"proposal {proposal.id}", on=on)
     else:
         plan = notebook.plan_append_rule(text, target, provenance=provenance(proposal), on=on)
+        warnings = (*plan.warnings, *_audience_warnings(audience, target, plan.warnings))
+        plan = plan._replace(warnings=tuple(dict.fromkeys(warnings)))
     if note and proposal.overrules:
         stays = f"{note.file}:{note.line} says otherwise, and stays until you edit it: {note.text}"
         plan = plan._replace(warnings=(*plan.warnings, stays))
@@ -144,10 +151,10 @@ def provenance(proposal: Proposal) -> str:
         for lesson in proposal.evidence
         if lesson.kind != "remark"
     )
-    named, more = list(places)[:_SOURCES_NAMED], len(places) - _SOURCES_NAMED
+    first, more = list(places)[:_SOURCES_NAMED], len(places) - _SOURCES_NAMED
     origin = f"proposal {proposal.id}" + ("" if proposal.by == "dream" else f" by {proposal.by}")
     return (
-        origin + (f", from {', '.join(named)}" if named else "") + (f" and {more} more" if more > 0 else "")
+        origin + (f", from {', '.join(first)}" if first else "") + (f" and {more} more" if more > 0 else "")
     )
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from memtui.dream import compare, records
 from memtui.dream.types import Lesson, NotePassage, Theme, fingerprint
 from memtui.errors import NotFound
-from memtui.notes import rule_files
 from memtui.notes.notebook import Notebook
+from memtui.queue.audience import Audience, named
 from memtui.search.corpus import LoadedText, SearchableNotes
 from memtui.store import dreams as rows
 from memtui.store import journal
@@ -26,9 +26,6 @@ from memtui.text.sanitize import counted, one_line
 from memtui.text.secrets import redact
 from memtui.text.sentences import sentences
 from memtui.trajectories.library import Library
-
-_NAMES = {"claude-code": "Claude Code", "codex": "Codex", "openclaw": "OpenClaw"}
-_READS_NOTES = {"claude": {"claude-code"}, "openclaw": {"openclaw"}}  # by the project's kind
 
 
 class ApprovedRule(NamedTuple):
@@ -113,39 +110,27 @@ class FollowUp:
     ) -> tuple[bool, str]:
         if note is None:
             return False, "no note or rules file has the approved wording any more"
-        readers = self._readers(note.file)
+        audience = Audience(self._scope, self._library)
+        readers = set(audience.seen_by(note.file))
         if not readers:
             return False, f"no agent loads {note.file} by itself"
         if deaf := self._agents(since) - readers:
-            return False, f"{note.file} is not loaded by {_named(deaf)}, where it came up"
+            return False, f"{note.file} is not loaded by {named(deaf)}, where it came up"
         if loaded.says(note.text):
-            return True, f"it is loaded in every session of {_named(readers)}"
+            return (
+                True,
+                f"it is loaded in every session of {named(audience.sessions.keys() & readers or readers)}",
+            )
         if f"{note.file})" in loaded.index:
             return False, f"only the index line of {note.file} is loaded, and it does not state the rule"
         return False, f"the part of the index that is loaded does not have {note.file}"
-
-    def _readers(self, file: str) -> set[str]:
-        project = self._scope.project
-        if file.endswith(("CLAUDE.md", "CLAUDE.local.md")) or file.startswith(".claude/"):
-            return {"claude-code"}
-        if file == "AGENTS.md" and project.kind != "openclaw":
-            loads = {
-                "codex": rule_files.codex_loads_agents_md(project.root),
-                "claude-code": rule_files.claude_loads_agents_md(project.root),
-            }
-            return {agent for agent, does in loads.items() if does}
-        return {"codex"} if file.endswith("/AGENTS.md") else _READS_NOTES.get(project.kind, set())
 
     def _agents(self, lessons: Sequence[Lesson]) -> set[str]:
         agents: set[str] = set()
         for trajectory in {lesson.trajectory for lesson in lessons if lesson.trajectory}:
             with suppress(NotFound):
                 agents.add(self._library.trajectory(trajectory).agent)
-        return agents & _NAMES.keys()
-
-
-def _named(agents: set[str]) -> str:
-    return " and ".join(sorted(_NAMES[agent] for agent in agents))
+        return agents - {"generic"}
 
 
 def _counts(rule: ApprovedRule) -> str:

@@ -19,6 +19,8 @@ from memtui.notes.history import History
 from memtui.notes.notebook import Notebook
 from memtui.notes.plan import Change, Plan
 from memtui.queue import approval
+from memtui.queue.approval import Reach
+from memtui.queue.audience import Audience
 from memtui.queue.elsewhere import OtherProjects
 from memtui.queue.status import CurrentFiles, StatusResolver
 from memtui.store import dreams as rows
@@ -88,7 +90,18 @@ class Queue:
         return self._proposals(self._files(), themes)
 
     def default_target(self) -> Target:
-        return approval.default_target(self._scope, self._library)
+        return self._audience().best_target()
+
+    def reach(self, proposals: Iterable[Proposal]) -> builtins.list[Reach]:
+        """For each, who would see the change if it were approved as it is."""
+        audience = self._audience()
+        default = audience.best_target()
+        files = [one.note.file if one.note and one.action != "promote" else default for one in proposals]
+        found = {file: approval.reach(self._scope, audience, file) for file in set(files)}
+        return [found[file] for file in files]
+
+    def _audience(self) -> Audience:
+        return Audience(self._scope, self._library)
 
     def preview(self, id: str, text: str | None = None, target: str | None = None) -> Preview:
         """What `approve` would do with the same arguments."""
@@ -96,20 +109,21 @@ class Queue:
         chosen = approval.target_named(target) if target else None
         text = proposal.text if text is None else _checked(text)
         (located,) = self._others.counted([_located(proposal, current)])
+        audience = self._audience()
         plan, file = approval.plan_approval(
-            self._scope, self._notebook, self._library, located, text, chosen, None
+            self._scope, self._notebook, self._library, audience, located, text, chosen, None
         )
         return Preview(
             proposal=located,
             text=text,
             target=approval.target_of(self._scope, file),
             file=file,
-            loaded_by=approval.loaded_by(self._scope, file),
             diff=plan.diff,
             budget=approval.budget_effect(plan),
             overflows=plan.overflows,
             warnings=plan.warnings,
             evidence=current.locate(proposal.evidence),
+            **approval.reach(self._scope, audience, file)._asdict(),
         )
 
     def plan(self, ids: Sequence[str], text: Texts = None, target: str | None = None) -> Plan:
@@ -142,6 +156,8 @@ class Queue:
             try:
                 if self.plan([proposal.id]).overflows:
                     raise Conflict("it would not fit in the index")
+                if (target := self.default_target()) != "note" and self._audience().hidden_by(target):
+                    raise Conflict(f"a new {target} would stop an agent loading another file")
                 self.approve([proposal.id])
                 approved.append(proposal)
             except (MemtuiError, OSError) as error:
@@ -265,10 +281,17 @@ class Queue:
     def _plan(self, proposals: Proposals, text: Texts, target: str | None) -> Plan:
         texts = _texts(proposals, text)
         chosen, plan, files = approval.target_named(target) if target else None, None, {}
-        current = self._files()
+        current, audience = self._files(), self._audience()
         for proposal in (_located(one, current) for one in proposals):
             plan, files[proposal.id] = approval.plan_approval(
-                self._scope, self._notebook, self._library, proposal, texts[proposal.id], chosen, plan
+                self._scope,
+                self._notebook,
+                self._library,
+                audience,
+                proposal,
+                texts[proposal.id],
+                chosen,
+                plan,
             )
         done = ", ".join(dict.fromkeys(f"{one.action} {files[one.id]}" for one in proposals))
         return (plan or Plan(""))._replace(summary=f"{_summary('Approve', proposals)}: {one_line(done, 200)}")

@@ -41,7 +41,7 @@ def test_a_working_hook_is_shown_with_what_was_found(folders, memory, cli, past)
 
     ran = cli("doctor", "--json")
 
-    claude, codex, _ = ran.json["clients"]
+    claude, codex, *_ = ran.json["clients"]
     assert (ran.code, ran.json["problems"]) == (0, [])
     assert claude["hooks"][0]["works"] and claude["last_prompt"] and claude["servers"]
     assert (codex["hooks"], codex["last_prompt"]) == ([], None)

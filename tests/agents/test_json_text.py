@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from memtui.agents import json5, json_text
+from memtui.agents import json_text
+from memtui.text import json5
 
 AWKWARD = ['a"b', "}", "],", "\\", "한글", "", " ", "hooks"]
 

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from memtui.agents import install, json5, openclaw
+from memtui.agents import install, openclaw
+from memtui.text import json5
 from tests.agents.client import connect
 from tests.support import snapshot
 

@@ -61,6 +61,7 @@ class Box(NamedTuple):
             "PYTHONPATH": str(ROOT),  # this checkout, whichever is installed
             "TMPDIR": "/tmp/scratch",  # Codex will not keep its home inside this folder
             "NODE_COMPILE_CACHE": str(self.folder / "compiled"),
+            "npm_config_offline": "true",  # or OpenCode tries for a minute to fetch its plugins' types
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "ANTHROPIC_BASE_URL": model.URL,

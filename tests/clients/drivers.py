@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tomlkit
 
-from tests.clients import model, packages
+from tests.clients import model, packages, shop
 from tests.clients.box import KEY, Box
 from tests.clients.inside import Result
 from tests.clients.model import Call, Part
@@ -19,6 +19,14 @@ class Driver:
         self.box = box
         self.package = packages.installed(self.name)
         self.project = box.home / "shop"
+
+    def set_up(self, more: dict[Path, str]) -> None:
+        """Write the client's settings, these other files, and the project as a git repository."""
+        for file, text in (self.settings() | more).items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+        shop.write(self.project)
+        self.box.run("git", "init", "--quiet", cwd=self.project)
 
     def memtui(self, *args) -> Result:
         return self.box.run("memtui", *args, cwd=self.project)
@@ -353,4 +361,5 @@ class OpenCodeDriver(Driver):
         return [Call("task", {"prompt": task, "description": "Helper", "subagent_type": "general"})]
 
 
-DRIVERS = {driver.name: driver for driver in (ClaudeDriver, CodexDriver, OpenClawDriver)}
+_ALL = (ClaudeDriver, CodexDriver, OpenClawDriver, GeminiDriver, QwenDriver, CopilotDriver, OpenCodeDriver)
+DRIVERS = {driver.name: driver for driver in _ALL}

@@ -29,12 +29,7 @@ def client(request, tmp_path_factory):
     )
     client = DRIVERS[request.param](box)
     # The tests are not timed, so a busy machine must not make the hook give up.
-    patient = {box.locations.config_file: "[hook]\ndeadline = 60\n"}
-    for file, text in (client.settings() | patient).items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, "utf-8")
-    shop.write(client.project)
-    box.run("git", "init", "--quiet", cwd=client.project)
+    client.set_up({box.locations.config_file: "[hook]\ndeadline = 60\n"})
     client.memtui("install", client.name)
     client.trust_hooks()
     return client

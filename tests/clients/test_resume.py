@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from memtui import Memory
-from tests.clients import packages, shop
+from tests.clients import packages
 from tests.clients.box import KEY, Box
 from tests.clients.drivers import DRIVERS
 from tests.clients.model import Part
@@ -57,12 +57,8 @@ def client(request, tmp_path_factory):
         box.locations.claude / ".claude.json": json.dumps(answered),
         program: f'#!/bin/sh\nexec {shlex.join(map(str, client.program))} "$@"\n',
     }
-    for file, text in (client.settings() | files).items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text, "utf-8")
+    client.set_up(files)
     program.chmod(0o755)
-    shop.write(client.project)
-    box.run("git", "init", "--quiet", cwd=client.project)
     client.session(Part(TASK, [], ANSWER))
     return client
 

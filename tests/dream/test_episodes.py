@@ -95,7 +95,7 @@ def test_the_agents_narration_is_no_lesson(memory, session, apostrophe):
 def test_a_project_that_only_uses_codex_defaults_to_its_rules(memory, session, folders):
     session(corrected, CORRECTIONS, CodexLog)
     (found,) = dreamt(memory)
-    loaded_by = "Codex and Claude Code, in every session"
+    loaded_by = "Codex, in every session"
     assert memory.queue.preview(found.id)[2:5] == ("AGENTS.md", "AGENTS.md", loaded_by)
     memory.queue.approve([found.id])
     assert "pnpm" in (folders.project / "AGENTS.md").read_text()

@@ -1,8 +1,5 @@
 import pytest
 
-from memtui.queue import approval
-from tests.logs import ClaudeLog, CodexLog
-
 
 def write(folder, files):
     for name, text in files.items():
@@ -40,23 +37,3 @@ def test_a_rule_that_codex_would_not_load_is_warned_of(memory, folders, files, w
     write(folders.project, files)
     warnings = memory.notes.plan_append_rule("Test first", "AGENTS.md").warnings
     assert [warning in each for each in warnings] == [True] * bool(warning)
-
-
-@pytest.mark.parametrize(
-    ("files", "target", "readers"),
-    [
-        ({}, "AGENTS.md", "Codex and Claude Code,"),
-        ({"CLAUDE.md": "See @AGENTS.md.\n"}, "AGENTS.md", "Codex and Claude Code,"),
-        ({".claude/CLAUDE.md": "@../AGENTS.md\n"}, "AGENTS.md", "Codex and Claude Code,"),
-        ({"CLAUDE.md": "```\n@AGENTS.md\n```\n"}, "note", "Codex,"),
-        ({"AGENTS.override.md": "Mine\n"}, "note", "Claude Code,"),
-        ({"AGENTS.override.md": "Mine\n", "CLAUDE.md": "Mine\n"}, "note", "no agent"),
-    ],
-)
-def test_the_default_target_is_the_file_that_both_clients_load(memory, folders, files, target, readers):
-    write(folders.project, {"AGENTS.md": "# Rules\n", **files})
-    ClaudeLog(folders.project).prompt("fix the upload").reply("Done.").write(folders.claude)
-    CodexLog(folders.project).prompt("fix the export").reply("Done.").write(folders.codex)
-    memory.sync()
-    assert memory.queue.default_target() == target
-    assert approval.loaded_by(memory.scope, "AGENTS.md").startswith(readers)

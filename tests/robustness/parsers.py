@@ -5,7 +5,6 @@ import pkgutil
 from datetime import date
 from importlib import import_module
 
-from memtui.agents import json5
 from memtui.config import DreamSettings
 from memtui.dream import said_once, wording
 from memtui.dream.clauses import clauses
@@ -13,7 +12,7 @@ from memtui.dream.logs import DailyLogReader
 from memtui.notes import frontmatter
 from memtui.notes.files import FileInfo
 from memtui.notes.parse import parse_page
-from memtui.text import dates
+from memtui.text import dates, json5
 from memtui.text.encoding import decode
 from memtui.text.markdown import bare_lines
 from memtui.trajectories import episodes, packing, readers

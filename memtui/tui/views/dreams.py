@@ -19,6 +19,7 @@ from memtui.dream.types import (
 )
 from memtui.i18n import localized, tr, trn
 from memtui.queue import phrases
+from memtui.trajectories.agents import title_of
 from memtui.tui.context import Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.views import blocks as b
@@ -69,7 +70,7 @@ def _likely(proposal: Proposal) -> str:
 
 def preview_page(preview: Preview) -> b.DetailPage:
     """What approving would write comes first, since the evidence can be long."""
-    proposal = preview.proposal
+    proposal, missed = preview.proposal, preview.missed_by
     blocks = [
         *_verdict(proposal, preview.text),
         *(b.warning(localized(warning)) for warning in preview.warnings),
@@ -78,6 +79,7 @@ def preview_page(preview: Preview) -> b.DetailPage:
         *_evidence(proposal, preview.evidence),
         *b.section(tr("Details")),
         b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
+        *([b.field(tr("Not for"), ", ".join(map(title_of, missed)))] if missed else []),
         *([b.field(tr("Index"), localized(preview.budget))] if preview.budget else []),
         *_details(proposal),
         *_wordings(proposal, preview.text),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _SPACE = re.compile(r"(?:[\s\ufeff]+|//[^\n\r\u2028\u2029]*|/\*.*?\*/)*+", re.DOTALL)
@@ -22,6 +23,13 @@ def loads(text: str) -> Any:
     if (end := skip(text, end)) < len(text):
         raise json.JSONDecodeError("Extra data", text, end)
     return value
+
+
+def value_under(document: object, keys: Iterable[str]) -> object:
+    """The value under these keys, or None."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
 
 
 def skip(text: str, at: int) -> int:

@@ -13,7 +13,7 @@ from memtui.text.markdown import bare_lines, scan
 
 CODEX_BYTES = 32 * 1024  # how much of AGENTS.md it loads by default
 OVERRIDE = "AGENTS.override.md"
-_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
+_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def opening(root: Path, file: str) -> str:

@@ -23,6 +23,8 @@ from memtui.trajectories.library import Library
 
 _READS_NOTES = {"claude": "claude-code", "openclaw": "openclaw"}  # by the project's kind
 _DEFAULTS: tuple[Target, ...] = ("note", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md")
+# With just these two, `approve` has never put a new file in the repository unless it was told to.
+_NO_NEW_FILE = {"claude-code", "codex"}
 _DEEPEST_IMPORT = 4
 Made = Mapping[str, str]  # files that are about to be made: the text of each, by its real path
 
@@ -36,9 +38,10 @@ class Audience:
 
     @cached_property
     def sessions(self) -> Counter[str]:
-        """How many sessions each agent has had in the project."""
+        """How many of the user's own sessions in the project each agent has had."""
         known = {*_all_rules(), "openclaw"} if self._project.kind == "openclaw" else _all_rules()
-        return Counter(one.agent for one in self._library.list() if one.agent in known and not one.parent)
+        own = (one.agent for one in self._library.list() if not one.parent and not one.author)
+        return Counter(agent for agent in own if agent in known)
 
     def seen_by(self, file: str) -> list[str]:
         """Every agent that loads a file, or would once it is made."""
@@ -67,12 +70,14 @@ class Audience:
             return "note"
 
         def worth(target: Target) -> tuple[int, bool]:
-            if target != "note" and self.sessions.keys() & self.hidden_by(target):
+            is_new = target != "note" and not os.path.isfile(self._root / target)
+            if is_new and (
+                self.sessions.keys() == _NO_NEW_FILE or self.sessions.keys() & self.hidden_by(target)
+            ):
                 return -1, False
-            reach = sum(self.sessions[agent] for agent in self.seen_by(target))
-            return reach, target == "note" or os.path.isfile(self._root / target)
+            return sum(self.sessions[agent] for agent in self.seen_by(target)), not is_new
 
-        return max(_DEFAULTS, key=worth) if self.sessions.keys() - {"claude-code"} else "note"
+        return max(_DEFAULTS, key=worth)
 
     def importer(self, agent: str) -> str:
         """The file through which an agent could be given another, if there is one."""
@@ -114,7 +119,7 @@ class Audience:
             how = stated(described.short, "CONNECTION", connection)
             for file in (self._root / how.project.hooks, described.folder(self._locations) / how.user.hooks):
                 if names := _names_in(file, rules.setting):
-                    return names
+                    return (*rules.project, *names) if rules.setting_adds else names
         return rules.project
 
     def _shown(self, path: str) -> str:

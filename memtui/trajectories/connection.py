@@ -17,6 +17,7 @@ class Rules(NamedTuple):
     unless: Mapping[str, tuple[str, ...]] = {}  # a file is skipped where one of these others exists
     imports: bool = False  # whether `@path` in a file loads that file too
     setting: tuple[str, ...] = ()  # the key in its settings that names other files in place of `project`
+    setting_adds: bool = False  # whether those are loaded as well as `project`
 
 
 class Files(NamedTuple):

@@ -77,7 +77,7 @@ class MainScreen(Screen[None]):
         key("left_square_bracket", "turn(-1)", "previous pane", "Go to the previous pane"),
         key("H,ctrl+l", "history", "history", "Show every change, with its diff"),
         key("ctrl+r", "sync", "sync", "Sync now"),
-        key("i", "connect", "connect", "Connect Claude Code, Codex or OpenClaw"),
+        key("i", "connect", "connect", "Connect a coding agent"),
         key("M", "choose_model", "model", "Choose and try a model: Claude Code, Codex, an API or a server"),
         key("W", "switch_meaning", "meaning", "Turn matching by meaning on or off"),
         key("O", "schedule", "schedule", "Schedule or stop overnight dreams"),

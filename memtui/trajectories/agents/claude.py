@@ -36,7 +36,7 @@ AGENT = Description(
 RULES = Rules(
     project=("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules/**/*.md", "AGENTS.md"),
     user=("CLAUDE.md",),
-    unless={"AGENTS.md": ("CLAUDE.md", ".claude/CLAUDE.md")},
+    unless={"AGENTS.md": ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")},
     imports=True,
 )
 CONNECTION = Connection(

@@ -40,11 +40,9 @@ RULES = Rules(
         "CLAUDE.md",
         "GEMINI.md",
         ".github/copilot-instructions.md",
-        ".claude/CLAUDE.md",
         ".claude/rules/**/*.md",
     ),
     user=("copilot-instructions.md",),
-    unless={".claude/CLAUDE.md": ("CLAUDE.md",)},
     imports=True,
 )
 CONNECTION = Connection(

@@ -45,7 +45,13 @@ AGENT = Description(
         last_line='{"$set":{"lastUpdated":"NOW"}}',
     ),
 )
-RULES = Rules(project=("GEMINI.md",), user=("GEMINI.md",), imports=True, setting=("context", "fileName"))
+RULES = Rules(
+    project=("GEMINI.md",),
+    user=("GEMINI.md",),
+    imports=True,
+    setting=("context", "fileName"),
+    setting_adds=True,
+)
 CONNECTION = Connection(
     events=("BeforeAgent", "AfterAgent", "SessionEnd", "SessionStart", "AfterTool"),
     user=Files("settings.json", ("settings.json",)),

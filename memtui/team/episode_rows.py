@@ -59,23 +59,31 @@ def write(
         server.run(f"DELETE FROM {_OWN} AND place = ANY (%s)", (*place, stale))
     new = [at for at, each in enumerate(digests) if (at, each) not in held]
     server.run_many(
-        _EPISODE, ((*key, at, digests[at], records[at], *_searchable(*exported.episodes[at])) for at in new)
+        _EPISODE, ((*key, at, digests[at], records[at], *searchable(*exported.episodes[at])) for at in new)
     )
     if embedded := [(*key, at, vector[0], _one_vector(vector[1])) for at in new if (vector := made[at])]:
         server.run_many(_VECTOR, embedded)
 
 
-def _searchable(episode: Episode, steps: Sequence[Step]) -> tuple[object, ...]:
+def searchable(episode: Episode, steps: Sequence[Step]) -> tuple[object, ...]:
+    """The columns from `time` to `terms`."""
     fields = fields_of(episode, steps)
-    asked = fields.task + spaced_terms(episode.title)
+    files = marked_paths(episode.files_edited)
+    marks = (mark(name) + " " for name in (episode.agent, *files.split("/")) if name.strip())
+    asked = "".join(marks) + fields.task + spaced_terms(episode.title)
     said = asked + fields.said
     return (
         episode.time or 0.0,
         episode.agent,
         episode.outcome.result,
-        marked_paths(episode.files_edited),
+        files,
         *map(_distinct, (asked, said, said + fields.files + fields.output)),
     )
+
+
+def mark(name: str) -> str:
+    """A term that no text has, for an agent's, a file's or a folder's name, so that filters use the index."""
+    return f"/{digest(name) % 2**32:x}"
 
 
 def _distinct(terms: str) -> str:

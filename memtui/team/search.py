@@ -17,6 +17,7 @@ from memtui.search.snippets import excerpt
 from memtui.store.episodes import EpisodeRow
 from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership
+from memtui.team.episode_rows import mark
 from memtui.team.incoming import Arrival, unpack
 from memtui.team.server import Server
 from memtui.text.sanitize import one_line
@@ -60,6 +61,12 @@ class ServerSearch:
             "outcome": filters.outcome or None,
             "files": ["%" + re.sub(r"[\\%_]", r"\\\g<0>", pattern) + "%" for pattern in patterns] or None,
         }
+        names = [pattern.rstrip("/").rpartition("/")[2] for pattern in patterns]
+        self._marks = [
+            " | ".join(f"'{mark(name)}'" for name in some)
+            for some in (names, [filters.agent])
+            if some and all(map(str.strip, some))
+        ]
         self._has_every_word = True
 
     def can_go_by_meaning(self) -> bool:
@@ -85,6 +92,7 @@ class ServerSearch:
         seen: set[object] = set()
         for count in sorted({needed, max(len(wanted) - 1, needed)}, reverse=True):
             query = " | ".join(" & ".join(some) for some in combinations(wanted, count))
+            query = " & ".join(f"({part})" for part in (query, *self._marks) if part)
             rows = self._server.rows(
                 "SELECT project, author, session, place"
                 f" FROM memtui.search(%(query)s::tsquery, %(most)s, {_FILTERS})",

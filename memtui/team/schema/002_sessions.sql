@@ -25,7 +25,8 @@ CREATE TABLE memtui.episodes (
     agent   text NOT NULL,
     outcome text NOT NULL,
     files   text NOT NULL,
-    -- memtui's own terms: of the request, of all that was said or run, and of everything.
+    -- memtui's own terms: of the request, of all that was said or run, and of everything. Each also
+    -- has marks for the agent and the changed files.
     asked   tsvector NOT NULL,
     said    tsvector NOT NULL,
     terms   tsvector NOT NULL,
@@ -95,29 +96,42 @@ RETURN (since IS NULL OR e.time >= since) AND (until IS NULL OR (e.time > 0 AND 
 -- query, the newest episodes.
 --
 -- `@@` is not leakproof, so under row-level security no index would serve it. This runs as the tables'
--- owner, and checks access itself. EXECUTE plans for each query's words: rare ones are looked up, and for
--- common ones the newest episodes are read until there are enough.
+-- owner, and checks access itself.
+--
+-- The planner cannot tell a rare word from one that is nowhere, and may read every episode for it. So
+-- matches are first looked up, to a limit. Only if there are more may it read from the newest on.
 CREATE FUNCTION memtui.search(
     query tsquery, most integer, since float8, until float8, of_agent text, of_outcome text, patterns text[]
 ) RETURNS SETOF memtui.found
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER
+SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET enable_indexscan = on SET jit = off AS $$
 DECLARE
+    few CONSTANT integer := 2000;
     projects text[] := memtui.readable();
+    matching text;
     seen tid[] := '{}';
-    tier integer;
-    hit record;
+    newest tid[];
+    wanted integer;
 BEGIN
     FOR tier IN REVERSE 3..1 LOOP
-        FOR hit IN EXECUTE format(
-            'SELECT ctid, project, author, session, place FROM memtui.episodes e
-             WHERE project = ANY ($1) AND ($2 IS NULL OR %I @@ $2) AND ctid <> ALL ($3)
-                 AND memtui.passes(e, $5, $6, $7, $8, $9) ORDER BY time DESC LIMIT $4',
+        wanted := least(most, 10000) - cardinality(seen);
+        EXIT WHEN wanted <= 0;
+        matching := format(
+            'SELECT ctid AS tid, time FROM memtui.episodes e WHERE project = ANY ($1)
+             AND ($2 IS NULL OR %I @@ $2) AND ctid <> ALL ($3) AND memtui.passes(e, $4, $5, $6, $7, $8)',
             (ARRAY['terms', 'said', 'asked'])[tier]
-        ) USING projects, query, seen, greatest(least(most, 10000) - cardinality(seen), 0),
-            since, until, of_agent, of_outcome, patterns
-        LOOP
-            seen := seen || hit.ctid;
-            RETURN NEXT (hit.project, hit.author, hit.session, hit.place, tier::float8)::memtui.found;
-        END LOOP;
+        );
+        SET LOCAL enable_indexscan = off;
+        EXECUTE format('SELECT array_agg(tid ORDER BY time DESC) FROM (%s LIMIT %s) m', matching, few)
+        INTO newest USING projects, query, seen, since, until, of_agent, of_outcome, patterns;
+        SET LOCAL enable_indexscan = on;
+        IF cardinality(newest) = few THEN
+            EXECUTE format('SELECT ARRAY(SELECT tid FROM (%s ORDER BY time DESC LIMIT %s) m)', matching, wanted)
+            INTO newest USING projects, query, seen, since, until, of_agent, of_outcome, patterns;
+        END IF;
+        seen := seen || newest[:wanted];
     END LOOP;
+    RETURN QUERY SELECT e.project, e.author, e.session, e.place, -s.at::float8
+    FROM unnest(seen) WITH ORDINALITY s (tid, at) JOIN memtui.episodes e ON e.ctid = s.tid
+    WHERE e.project = ANY (projects) ORDER BY s.at;
 END $$;

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from memtui.notes.cache import NoteCache
     from memtui.notes.history import History
     from memtui.notes.notebook import Notebook
+    from memtui.notes.team import TeamNotes
     from memtui.queue.follow_up import FollowUp
     from memtui.queue.queue import Queue
     from memtui.queue.rewording import Reworder
@@ -300,6 +301,12 @@ class Memory:
             return self.here.notes
         return Notebook(self.scope, self.note_cache, self.history, lambda: self._close_pairs("note"))
 
+    @cached_property
+    def team_notes(self) -> TeamNotes:
+        from memtui.notes.team import TeamNotes
+
+        return self.here.team_notes if self.everything else TeamNotes(self.scope, self.history)
+
     def _close_pairs(self, kind: TextKind) -> ClosePairs | None:
         return partial(self.meaning.close_pairs, kind) if self.settings.meaning.enabled else None
 
@@ -387,7 +394,7 @@ class Memory:
         return (
             self.here.queue
             if self.everything
-            else Queue(self.scope, self.notes, self.history, self.trajectories)
+            else Queue(self.scope, self.notes, self.history, self.trajectories, self.team_notes)
         )
 
     @cached_property
@@ -401,7 +408,7 @@ class Memory:
         from memtui.queue.follow_up import FollowUp
 
         here = self.here
-        return FollowUp(here.scope, here.notes, here.searchable_notes, here.trajectories)
+        return FollowUp(here.scope, here.notes, here.searchable_notes, here.trajectories, here.team_notes)
 
     @cached_property
     def projects(self) -> Projects:

@@ -13,6 +13,7 @@ from memtui.notes.files import shown
 from memtui.search.corpus import SearchableFile
 from memtui.search.filters import Filters
 from memtui.search.finder import Hit
+from memtui.search.team_notes import TeamFile
 from memtui.text.dates import local_minute
 from memtui.text.sanitize import counted, one_line, plain
 from memtui.text.tokens import count_tokens
@@ -105,7 +106,10 @@ def _flat(text: str) -> str:
 
 def _note_text(memory: Memory, id: str) -> str:
     """Find a note's text by comparing `id` with the project's ids. It is never opened as a path."""
+    if team := [file for file in memory.searchable_notes.team_files() if file.found.file == id]:
+        return _team_note(team[0])
     files = [file for notes in memory.corpus.notes() for file in notes.files()]
+    files = [file for file in files if not isinstance(file, TeamFile)]
     for file in files:
         if file.found.file in (id, f"{id}.md"):
             return shown(file.text)
@@ -116,6 +120,14 @@ def _note_text(memory: Memory, id: str) -> str:
         if text := _part(file, id):
             return text
     raise NotFound(f"this project has no note {one_line(id, 200)!r}; search gives the ids")
+
+
+def _team_note(file: TeamFile) -> str:
+    lines = ["It was changed by several members at once, and nobody has chosen yet."] * file.disputed
+    for version in file.versions:
+        lines.append(f"Team note by {version.author}, {local_minute(version.time)}:")
+        lines += [f"> {line}" for line in version.text.splitlines()]
+    return "\n".join(lines)
 
 
 def _part(file: SearchableFile, id: str) -> str:

@@ -14,7 +14,7 @@ from memtui.errors import BadInput, NotFound
 from memtui.memory import Memory
 from memtui.notes.plan import Change
 from memtui.queue import phrases
-from memtui.queue.approval import is_user_level
+from memtui.queue.approval import is_team, is_user_level
 from memtui.queue.audience import named
 from memtui.queue.checkouts import without_repeats
 from memtui.text.sanitize import counted, one_line
@@ -136,11 +136,13 @@ def approve(
         if plan.overflows:
             warn("nothing is deleted for you; `memtui prune FILE` makes room")
     _report([(owner, owner.queue.approve(own, text, target)) for owner, own in owners], as_json)
+    if is_team(target) and not as_json:
+        tell("It goes to the team at the next sync. `memtui team notes` lists it.")
 
 
 @command("reject", "memtui reject 3fa9c1", "memtui reject 3fa9c1 80b2de --reason 'only true on the old CI'")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
-@click.option("--reason", default="", help="Why, for the history.")
+@click.option("--reason", default="", help="Why, for the history and for your team.")
 @json_option
 def reject(ids: Sequence[str], reason: str, as_json: bool) -> None:
     """Turn proposals down. They stay down when reworded."""
@@ -205,6 +207,10 @@ def _as_object(proposal: Proposal) -> dict[str, object]:
         **proposal._asdict(),
         "group": "said once" if proposal.said_once else "main",
         "evidence": [{name: getattr(lesson, name) for name in shown} for lesson in proposal.evidence],
+        "team": [
+            {name: getattr(one, name) for name in ("author", "kind", "time", "reason")}
+            for one in proposal.team
+        ],
         "gates": [{**gate._asdict(), "passed": gate.passed} for gate in proposal.gates],
     }
 
@@ -215,6 +221,7 @@ def _described(proposal: Proposal, most: int | None = None) -> str:
     lines = ["  ".join(head), "; ".join(filter(None, (proposal.reason, phrases.elsewhere(proposal))))]
     if most and len(proposal.choices) > 1:
         lines[-1] += f"; {counted(len(proposal.choices) - 1, 'other wording')}"
+    lines += phrases.by_teammates(proposal)
     if earlier := len(proposal.evidence) - len(evidence):
         lines.append(f"({earlier} earlier)")
     for lesson in evidence:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import click
 
+from memtui.cli import team_notes
 from memtui.cli.common import Command, command, confirmed, global_options, json_option, open_memory
 from memtui.cli.output import progress_bar, say, say_json, tell, warn
 from memtui.errors import BadInput
@@ -194,16 +195,16 @@ def _unshare(as_json: bool) -> None:
 def _leave(force: bool, as_json: bool) -> None:
     """Stop syncing, and erase the others' work from this machine.
 
-    What you shared stays with the team, unless you unshare it first.
+    Your decisions and ratings go. Your sessions and team notes stay, unless you unshare first.
     """
     erased = open_memory().team.leave(force=force)
     if as_json:
         say_json({"erased_here": erased})
     else:
-        say("Left the team. The others' work was erased here, and what you still shared stays on the server.")
+        say("Left the team. The others' work was erased here; your sessions and team notes stay with them.")
 
 
-for _each in (_init, _join, _share, _sync, _status, _private, _limit, _unshare, _leave):
+for _each in (_init, _join, _share, _sync, _status, _private, _limit, _unshare, _leave, *team_notes.COMMANDS):
     team.add_command(_each)
 
 

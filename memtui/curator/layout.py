@@ -58,7 +58,9 @@ def heading(material: Material, budget: int) -> PayloadLine:
         facts.append(f"by {teammate(source.author)}")
     if material.foreign:
         facts.append("in project " + inline(os.path.basename(source.project.replace("\\", "/")), 12))
-    if source.kind != "episode":
+    if source.kind != "episode" and source.author:
+        facts.append(f"team note by {source.author}, {source.id}")
+    elif source.kind != "episode":
         facts.append(f"{source.kind} {inline(source.id, 40)}")
     elif material.failed:
         reason = "" if source.outcome.by == "reward" else inline(source.outcome.reason, title_tokens // 2)

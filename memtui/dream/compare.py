@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from memtui.language import advice
 from memtui.language.advice import words
 from memtui.notes.copies import is_dated, twin_id
 from memtui.notes.notebook import Notebook
+from memtui.notes.team import TeamNote
 from memtui.notes.types import Note
+from memtui.store.team_notes import PREFIX
 from memtui.text.dates import days_in, local_day
 from memtui.text.markdown import bare_lines, scan
 from memtui.text.sanitize import one_line
@@ -164,32 +166,23 @@ def _replaceable(old: str, new: str) -> bool:
     )
 
 
-class NoteComparer:
-    """Compares themes with every statement in the notes, the index and the rules."""
+class Written:
+    """Statements, among which to find the one that says what a theme does."""
 
-    def __init__(self, notebook: Notebook) -> None:
-        self._written = list(_statements(notebook))
-        self._notes = {note.id: note for note in notebook.list()}
-        self._index = notebook.index()
+    def __init__(self, statements: Iterable[_Statement]) -> None:
+        self._written = list(statements)
         self._holders: dict[str, list[int]] = defaultdict(list)
         for at, statement in enumerate(self._written):
             for word in words(statement.passage.text):
                 self._holders[word].append(at)
 
-    def compared(self, theme: Theme) -> Theme:
-        """The theme as known already, as a change to what is written, or with its closest note."""
-        latest = [lesson.text for lesson in reversed(theme.lessons) if lesson.marked]
-        texts = [text for text in dict.fromkeys([theme.wording, *theme.wordings, *latest]) if text][
-            :_WORDINGS
-        ]
-        related = self._related(texts)
-        against = [one for one in related if _contradicted(one.passage.text, texts)]
-        for statement in related:
-            if statement not in against and _says(statement.passage.text, texts):
-                return theme._replace(note=statement.passage, known=True)
-        if against:
-            return self._changing(theme, texts, against)
-        return theme._replace(note=related[0].passage if related else None)
+    @property
+    def passages(self) -> list[NotePassage]:
+        return [statement.passage for statement in self._written]
+
+    def saying(self, theme: Theme) -> NotePassage | None:
+        texts = _wordings(theme) if self._written else []
+        return _saying(self._related(texts), texts)
 
     def _related(self, texts: list[str]) -> list[_Statement]:
         """The statements that share most words with any of the wordings, closest first."""
@@ -201,6 +194,43 @@ class NoteComparer:
                     scores[at] = max(scores.get(at, 0), cosine(mine, words(self._written[at].passage.text)))
         best = sorted((at for at in scores if scores[at] >= _RELATED), key=lambda at: (-scores[at], at))
         return [self._written[at] for at in best[:_CANDIDATES]]
+
+
+def in_team_notes(notes: Iterable[TeamNote]) -> Written:
+    ids = {PREFIX + note.id: note.current.text for note in notes}
+    return Written(statement for id, text in ids.items() for statement in _of_text(id, id, text, 1))
+
+
+def _wordings(theme: Theme) -> list[str]:
+    latest = [lesson.text for lesson in reversed(theme.lessons) if lesson.marked]
+    return [text for text in dict.fromkeys([theme.wording, *theme.wordings, *latest]) if text][:_WORDINGS]
+
+
+def _saying(related: list[_Statement], texts: list[str]) -> NotePassage | None:
+    passages = (statement.passage for statement in related)
+    return next(
+        (one for one in passages if _says(one.text, texts) and not _contradicted(one.text, texts)), None
+    )
+
+
+class NoteComparer(Written):
+    """Compares themes with every statement in the notes, the index and the rules."""
+
+    def __init__(self, notebook: Notebook) -> None:
+        super().__init__(_statements(notebook))
+        self._notes = {note.id: note for note in notebook.list()}
+        self._index = notebook.index()
+
+    def compared(self, theme: Theme) -> Theme:
+        """The theme as known already, as a change to what is written, or with its closest note."""
+        texts = _wordings(theme)
+        related = self._related(texts)
+        if said := _saying(related, texts):
+            return theme._replace(note=said, known=True)
+        against = [one for one in related if _contradicted(one.passage.text, texts)]
+        if against:
+            return self._changing(theme, texts, against)
+        return theme._replace(note=related[0].passage if related else None)
 
     def _changing(self, theme: Theme, texts: list[str], against: list[_Statement]) -> Theme:
         """An update if that is safe. Otherwise a promotion that names the conflict, or a held theme."""

@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from memtui.text.sanitize import counted
 from memtui.text.terms import fold
 
+if TYPE_CHECKING:
+    from memtui.store.team_decisions import TeamDecision
+
 Action = Literal["promote", "update", "prune"]
-Target = Literal["note", "CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md", "user-CLAUDE.md", "user-AGENTS.md"]
+Target = Literal[
+    "note", "CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md", "user-CLAUDE.md", "user-AGENTS.md", "team"
+]
 TARGETS: tuple[Target, ...] = get_args(Target)
 Mark = Literal[
     "label",  # `Lesson:`, or an entry of `.learnings/`
@@ -179,6 +184,7 @@ class Proposal(NamedTuple):
     origin: Origin = "request"
     wordings: tuple[str, ...] = ()  # other wordings, best first
     other_projects: int = 0  # how many have the same rule
+    team: tuple[TeamDecision, ...] = ()  # what each member decided about it, on other machines
 
     @property
     def said_once(self) -> bool:

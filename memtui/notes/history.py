@@ -15,7 +15,7 @@ from memtui.notes.diff import merge_bytes
 from memtui.notes.plan import Change, Plan
 from memtui.notes.relocation import relocated
 from memtui.notes.tracking import folder_of, observe
-from memtui.store import atomic, journal
+from memtui.store import atomic, journal, team_notes
 from memtui.store.journal import FileEdit
 from memtui.store.locks import lock
 from memtui.store.scope import Scope
@@ -87,6 +87,7 @@ class History:
             observe(self._scope)
 
             def finish(own: int) -> None:
+                team_notes.undo(self._db, entry.id)
                 tracking.after_undo(self._scope, entry, edits)
                 journal.set_state(self._db, entry.id, "undone")
                 journal.drop(self._db, own)

@@ -24,6 +24,7 @@ _NAME_WORDS = 6
 _NAME_LENGTH = 60
 _DESCRIPTION_LENGTH = 150
 _SOURCES_NAMED = 6
+TEAM_NOTE = "a team note"
 
 
 class Reach(NamedTuple):
@@ -43,8 +44,14 @@ def target_named(name: str) -> Target:
 
 def target_of(scope: Scope, file: str) -> Target:
     """The target that stands for a file which an approval writes."""
+    if file == TEAM_NOTE:
+        return "team"
     known = {str(path): name for name, path in files.user_rules(scope.locations).items()}.get(file, file)
     return next((target for target in TARGETS if target == known), "note")
+
+
+def is_team(target: str | None) -> bool:
+    return bool(target) and target_named(target or "") == "team"
 
 
 def is_user_level(scope: Scope, target: str | None) -> bool:
@@ -52,6 +59,8 @@ def is_user_level(scope: Scope, target: str | None) -> bool:
 
 
 def reach(scope: Scope, audience: Audience, file: str) -> Reach:
+    if file == TEAM_NOTE:
+        return Reach("every member's agents, in payloads and briefs", tuple(sorted(audience.sessions)), ())
     seen, missed = audience.seen_by(file), audience.missed_by(file)
     return Reach(_loaded_by(scope, audience, file), tuple(seen), tuple(missed))
 
@@ -93,6 +102,12 @@ def plan_approval(
 ) -> tuple[Plan, str]:
     """Add this approval to the plan `on`, and name the file changed. With a target, an update only adds."""
     note = proposal.note
+    if target == "team":
+        if proposal.action == "prune":
+            raise BadInput(
+                f"proposal {proposal.id} prunes one of your own notes, so it cannot go to the team"
+            )
+        return on or Plan(""), TEAM_NOTE  # it is no file, and the queue adds it with the decision
     if note and proposal.action == "prune":
         return plan_prune(notebook, proposal, note.id, on), note.file
     if note and proposal.action == "update" and target is None:

@@ -15,12 +15,14 @@ from memtui.dream import compare, records
 from memtui.dream.types import Lesson, NotePassage, Theme, fingerprint
 from memtui.errors import NotFound
 from memtui.notes.notebook import Notebook
+from memtui.notes.team import TeamNotes
 from memtui.queue.audience import Audience, named
 from memtui.search.corpus import LoadedText, SearchableNotes
 from memtui.store import dreams as rows
 from memtui.store import journal
 from memtui.store.dreams import Decision
 from memtui.store.scope import Scope
+from memtui.store.team_notes import PREFIX
 from memtui.text.dates import local_day
 from memtui.text.sanitize import counted, one_line
 from memtui.text.secrets import redact
@@ -41,7 +43,15 @@ class ApprovedRule(NamedTuple):
 
 
 class FollowUp:
-    def __init__(self, scope: Scope, notebook: Notebook, notes: SearchableNotes, library: Library) -> None:
+    def __init__(
+        self,
+        scope: Scope,
+        notebook: Notebook,
+        notes: SearchableNotes,
+        library: Library,
+        team_notes: TeamNotes,
+    ) -> None:
+        self._team_notes = team_notes
         self._scope, self._notebook, self._notes, self._library = scope, notebook, notes, library
 
     def rules(self) -> list[ApprovedRule]:
@@ -61,9 +71,10 @@ class FollowUp:
                     *theme.akin,
                 }:
                     themes[known].append(theme)
+        in_team = compare.in_team_notes(self._team_notes.list()).passages
         written = {
             fingerprint(start): passage
-            for passage in reversed(compare.passages(self._notebook))
+            for passage in reversed([*compare.passages(self._notebook), *in_team])
             for start in sentences(passage.text)[:1]
         }
         loaded, found = self._notes.loaded(), {}
@@ -110,6 +121,8 @@ class FollowUp:
     ) -> tuple[bool, str]:
         if note is None:
             return False, "no note or rules file has the approved wording any more"
+        if note.file.startswith(PREFIX):
+            return False, "a team note is not loaded; it is given in payloads and briefs"
         audience = Audience(self._scope, self._library)
         readers = set(audience.seen_by(note.file))
         if not readers:

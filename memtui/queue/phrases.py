@@ -20,6 +20,10 @@ def main_reasons(proposal: Proposal) -> list[ScorePart]:
     return sorted(weightiest[:_REASONS], key=lambda part: -part.points)
 
 
+def by_teammates(proposal: Proposal) -> list[str]:
+    return [f"{one.verb} by {one.author}" + (one.reason and f": {one.reason}") for one in proposal.team]
+
+
 def elsewhere(proposal: Proposal) -> str:
     count = proposal.other_projects
     return f"also came up in {counted(count, 'other project')}" if count else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, timedelta
 
@@ -15,18 +15,23 @@ from memtui.dream.decisions import DecidedLessons
 from memtui.dream.scoring import near_misses
 from memtui.dream.types import Lesson, Preview, Proposal, Target, Theme, fingerprint, teammates_in
 from memtui.errors import BadInput, Busy, Conflict, MemtuiError, NotFound
+from memtui.notes.diff import text_diff
 from memtui.notes.history import History
 from memtui.notes.notebook import Notebook
 from memtui.notes.plan import Change, Plan
+from memtui.notes.team import TeamNotes, checked
 from memtui.queue import approval
 from memtui.queue.approval import Reach
 from memtui.queue.audience import Audience
 from memtui.queue.elsewhere import OtherProjects
 from memtui.queue.status import CurrentFiles, StatusResolver
+from memtui.queue.teammates import with_decisions
 from memtui.store import dreams as rows
+from memtui.store import team_decisions
 from memtui.store.dreams import Decision, Kind
 from memtui.store.locks import lock
 from memtui.store.scope import Scope
+from memtui.store.team_decisions import TeamDecision
 from memtui.text.sanitize import counted, one_line, plain
 from memtui.text.secrets import redact
 from memtui.text.sentences import sentences
@@ -44,7 +49,10 @@ MOST_AGENT_PROPOSALS = 100
 class Queue:
     """Wherever an id is taken, a unique start of it will do. Every decision is one change, for `undo`."""
 
-    def __init__(self, scope: Scope, notebook: Notebook, history: History, library: Library) -> None:
+    def __init__(
+        self, scope: Scope, notebook: Notebook, history: History, library: Library, team_notes: TeamNotes
+    ) -> None:
+        self._team_notes = team_notes
         self._scope, self._notebook, self._history, self._library = scope, notebook, history, library
         self._others = OtherProjects(scope)
         self.project = scope.project.key
@@ -52,7 +60,7 @@ class Queue:
     def list(self) -> Proposals:
         """What waits, the best first and what was said once last, with its evidence where it is now."""
         current = self._files()
-        return self._others.counted(_located(proposal, current) for proposal in self._waiting(current))
+        return self._annotated(_located(proposal, current) for proposal in self._waiting(current))
 
     def waiting(self) -> Proposals:
         """As `list`, but quicker: it does not look for moved evidence, or at other projects."""
@@ -72,7 +80,7 @@ class Queue:
 
     def held(self, limit: int | None = None) -> Proposals:
         """The themes that missed a gate, or were resolved or contradicted later; the nearest misses first."""
-        return self._others.counted(near_misses(self.proposals())[:limit])
+        return self._annotated(near_misses(self.proposals())[:limit])
 
     def snoozed(self) -> Proposals:
         return [proposal for proposal in self.proposals() if proposal.status == "snoozed"]
@@ -88,6 +96,10 @@ class Queue:
     def proposals(self, themes: Iterable[Theme] | None = None) -> Proposals:
         """Every theme with its status: those of the last dream, or `themes`."""
         return self._proposals(self._files(), themes)
+
+    def team_decisions(self) -> builtins.list[TeamDecision]:
+        """Every member's that the server had at the last sync, newest first."""
+        return team_decisions.listed(self._scope.db, self._team_notes.remote)
 
     def default_target(self) -> Target:
         return self._audience().best_target()
@@ -108,17 +120,20 @@ class Queue:
         proposal, current = self._named([id])[0], self._files()
         chosen = approval.target_named(target) if target else None
         text = proposal.text if text is None else _checked(text)
-        (located,) = self._others.counted([_located(proposal, current)])
+        (located,) = self._annotated([_located(proposal, current)])
         audience = self._audience()
         plan, file = approval.plan_approval(
             self._scope, self._notebook, self._library, audience, located, text, chosen, None
         )
+        if chosen == "team":
+            self._team_notes.require_shared()
+            text = checked(text)
         return Preview(
             proposal=located,
             text=text,
             target=approval.target_of(self._scope, file),
             file=file,
-            diff=plan.diff,
+            diff=text_diff(file, None, text) if chosen == "team" else plan.diff,
             budget=approval.budget_effect(plan),
             overflows=plan.overflows,
             warnings=plan.warnings,
@@ -140,7 +155,8 @@ class Queue:
                 for one in proposals
                 for decision in _decisions(one, "approve", _approval_detail(one, texts[one.id]))
             ]
-            return self._apply(plan, made)
+            to_team = self._team_notes.creating(texts.values()) if approval.is_team(target) else None
+            return self._apply(plan, made, to_team)
 
     def approve_unattended(self) -> tuple[Proposals, builtins.list[str]]:
         """Promote what passed the gates. Returns those, and why any other was left for the human."""
@@ -219,7 +235,11 @@ class Queue:
             return next(iter(self.proposals([theme])), None) or self.get(theme.id)
 
     def _files(self) -> CurrentFiles:
-        return CurrentFiles(self._scope, self._notebook)
+        return CurrentFiles(self._scope, self._notebook, self._team_notes)
+
+    def _annotated(self, proposals: Iterable[Proposal]) -> Proposals:
+        """With how many other projects have each, and what teammates decided."""
+        return with_decisions(self._others.counted(proposals), self.team_decisions())
 
     def _locked(self) -> AbstractContextManager[None]:
         """Lock the queue, so that two front ends cannot both approve one proposal."""
@@ -296,9 +316,15 @@ class Queue:
         done = ", ".join(dict.fromkeys(f"{one.action} {files[one.id]}" for one in proposals))
         return (plan or Plan(""))._replace(summary=f"{_summary('Approve', proposals)}: {one_line(done, 200)}")
 
-    def _apply(self, plan: Plan, made: Sequence[Decision]) -> Change:
-        db, key = self._scope.db, self._scope.project.key
-        return self._history.apply(plan, lambda change: rows.decide(db, key, change, made))
+    def _apply(
+        self, plan: Plan, made: Sequence[Decision], also: Callable[[int], None] | None = None
+    ) -> Change:
+        def record(change: int) -> None:
+            rows.decide(self._scope.db, self._scope.project.key, change, made)
+            if also:
+                also(change)
+
+        return self._history.apply(plan, record)
 
 
 def _matching(id: str, ids: Iterable[str]) -> list[str]:
@@ -315,9 +341,17 @@ def _summary(verb: str, proposals: Proposals) -> str:
 
 def _decisions(proposal: Proposal, kind: Kind, detail: str) -> list[Decision]:
     lessons = {lesson.fingerprint: lesson for lesson in proposal.evidence if lesson.marked}
+    is_personal = proposal.action != "promote" or proposal.overrules
+    shareable = 0 if is_personal else sum(bool(lesson.trajectory) for lesson in lessons.values())
     return [
         Decision(
-            kind, lesson.fingerprint, "" if lesson.kind == "note" else lesson.text, detail, lesson.trajectory
+            kind,
+            lesson.fingerprint,
+            "" if lesson.kind == "note" else lesson.text,
+            detail,
+            lesson.trajectory,
+            proposal=proposal.id,
+            shareable=shareable,
         )
         for lesson in lessons.values()
     ]

@@ -26,6 +26,7 @@ from memtui.dream.types import (
 )
 from memtui.errors import BadInput
 from memtui.notes.notebook import Notebook
+from memtui.notes.team import TeamNotes
 from memtui.notes.types import Note
 from memtui.queue.elsewhere import covers
 from memtui.store.dreams import Decision, Kind
@@ -36,8 +37,8 @@ from memtui.text.sanitize import counted
 class CurrentFiles:
     """Checks a dream's evidence against the files. It reads on demand, and caches for one queue call."""
 
-    def __init__(self, scope: Scope, notebook: Notebook) -> None:
-        self._scope, self._notebook = scope, notebook
+    def __init__(self, scope: Scope, notebook: Notebook, team_notes: TeamNotes) -> None:
+        self._scope, self._notebook, self._team_notes = scope, notebook, team_notes
         self._lessons: dict[str, list[Lesson]] = {}
 
     def still_written(self, passage: NotePassage) -> bool:
@@ -81,6 +82,10 @@ class CurrentFiles:
         return self._lessons[source.name]
 
     @cached_property
+    def team_notes(self) -> compare.Written:
+        return compare.in_team_notes(self._team_notes.list())
+
+    @cached_property
     def _logs(self) -> list[staging.LessonSource]:
         return staging.log_sources(self._scope)[0]
 
@@ -99,7 +104,10 @@ class CurrentFiles:
 
     @cached_property
     def _wordings(self) -> set[str]:
-        return {fingerprint(passage.text) for passage in compare.passages(self._notebook)}
+        return {
+            fingerprint(passage.text)
+            for passage in (*compare.passages(self._notebook), *self.team_notes.passages)
+        }
 
 
 class StatusResolver:
@@ -171,6 +179,10 @@ class StatusResolver:
             theme = theme._replace(action="promote", note=None, known=False, reason="")
         elif note and theme.known:
             return self._with(theme, "known", f"already in {note.file}:{note.line}")
+        is_new = theme.action == "promote" and theme.by != "human"
+        # Team notes come and go between dreams, so they are compared here.
+        if is_new and (said := self._current.team_notes.saying(theme)):
+            return self._with(theme._replace(note=said), "known", f"already in {said.file}:{said.line}")
         proposal = self._with(theme, "waiting", theme.reason)
         if theme.hold:
             return proposal._replace(status="held", reason=theme.hold)
@@ -179,7 +191,6 @@ class StatusResolver:
             # Days come first: they are what a near miss usually lacks, and the score follows from them.
             missed = sorted(missed, key=lambda gate: gate.name != "days")
             return proposal._replace(status="held", reason=", ".join(map(str, missed)))
-        is_new = theme.action == "promote" and theme.by != "human"
         if is_new and (rule := self._current.user_rule((proposal.text, *proposal.wordings))):
             return proposal._replace(status="known", reason=f"already in {rule.file}:{rule.line}", note=rule)
         return proposal._replace(reason=theme.reason or _waiting_reason(proposal))

@@ -254,7 +254,7 @@ def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: floa
     if not candidates:
         return []
     best = _best(candidate.signals for candidate in candidates)
-    votes = rows.votes(corpus.scope.db, [candidate.source.id for candidate in candidates], now)
+    votes = rows.votes(corpus.scope.db, [(c.source.project, c.source.id) for c in candidates], now)
     period = period_of(task, local_day(now))
     for source, signals, *_ in candidates:
         for name in TEXT_SIGNALS:

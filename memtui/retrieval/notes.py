@@ -130,6 +130,7 @@ def page_source(project: Project, page: Excerpt) -> Source:
         tokens=count_tokens(text),
         text=text,
         line=page.line,
+        author=page.author,
     )
 
 

@@ -20,6 +20,7 @@ from memtui.notes.files import FileInfo
 from memtui.search.haystacks import haystacks
 from memtui.search.index import SearchIndex
 from memtui.search.query import haystack
+from memtui.store.checkouts import shared_as
 from memtui.store.scope import Scope
 from memtui.text.markdown import bare_lines
 from memtui.text.sanitize import one_line
@@ -28,6 +29,7 @@ from memtui.trajectories.library import Library
 
 if TYPE_CHECKING:
     from memtui.meaning.space import Sense
+    from memtui.search.team_notes import TeamFile
 
 # The usual form of an index line, when nothing is indented under it.
 _LISTING = re.compile(r"(?m)^[-*] \[[^\]\n]{1,200}\]\([^)\n]{1,200}\.md\)[^\r\n]*+(?!\r?\n[ \t])")
@@ -47,6 +49,7 @@ class Excerpt(NamedTuple):
     title_terms: list[str]
     terms: list[str]  # of all of it
     points_at: tuple[str, ...] = ()  # the file that an index line opens with a link to
+    author: str = ""  # of a team note
 
 
 class SearchableFile:
@@ -147,14 +150,23 @@ class SearchableNotes:
         self._searchable: dict[CachedFile, SearchableFile] = {}
 
     def files(self) -> list[SearchableFile]:
-        """Notes, daily logs and the index."""
+        """Notes, daily logs, the index and team notes."""
         listed, known = self._cache.scan()[0], self._searchable
         if listed != list(known):
             found = haystacks(
                 self._cache.scope, listed, lambda f: known[f].hay if f in known else _haystack(f)
             )
             self._searchable = {f: known.get(f) or SearchableFile(f, hay) for f, hay in found.items()}
-        return list(self._searchable.values())
+        return [*self._searchable.values(), *self.team_files()]
+
+    def team_files(self) -> list[TeamFile]:
+        """The latest changed first."""
+        db = self._cache.scope.db
+        if not (remote := shared_as(db, self.project.key)):
+            return []
+        from memtui.search.team_notes import team_files
+
+        return team_files(db, remote)
 
     def gists(self) -> dict[str, str]:
         return {id: gist for file in self.files() for id, gist in file.gists.items()}

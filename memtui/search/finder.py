@@ -202,7 +202,9 @@ def _page_hit(project: str, page: Excerpt, wanted: _SearchAttempt) -> Hit:
     body = page.text.rstrip()
     snippet, number = excerpt(f"{body}\n{page.summary}\n{page.title}", wanted.words, wanted.phrase)
     line = page.line + number if number <= body.count("\n") else page.line
-    return Hit(page.kind, page.id, page.title, snippet, project, line=line, date=_day(page.time))
+    return Hit(
+        page.kind, page.id, page.title, snippet, project, line=line, date=_day(page.time), author=page.author
+    )
 
 
 def _in_texts(texts: Sequence[Hit], wanted: _SearchAttempt) -> Iterator[_Ranked]:

@@ -34,6 +34,12 @@ def together(db: Database, key: str) -> list[str]:
     return [key, *(other["key"] for other in others)]
 
 
+def shared_as(db: Database, key: str) -> str:
+    """The remote under which the project of `key` is shared with a team. Empty if it is not."""
+    shared = dict(db.rows("SELECT project, remote FROM team_shares WHERE state = 'shared'"))
+    return next((shared[own] for own in together(db, key) if own in shared), "") if shared else ""
+
+
 def repository_of(db: Database, key: str) -> str:
     """The checkout that the project of `key` is named after."""
     row = db.row("SELECT repository FROM checkouts WHERE key = ?", (key,))

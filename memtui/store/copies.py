@@ -15,6 +15,7 @@ from memtui.store import atomic
 from memtui.store.database import Database, connect, migrate
 from memtui.store.formats import digest
 from memtui.store.locks import lock
+from memtui.store.team_notes import SENT
 
 KEPT_DAYS = 3
 # How the name of a damaged database starts, once it is kept among the copies.
@@ -29,6 +30,8 @@ REBUILT = frozenset(
         "episode_vectors",
         "text_vectors",
         "team_cursors",
+        "team_decisions",
+        "team_ratings",
     }
 )
 # Marks and ratings need their episodes to follow a new reader, and `forget` finds a payload by its task.
@@ -38,7 +41,11 @@ _EPISODES = """trajectory IN (
         WHERE coalesce(s.helpful, h.helpful) IS NOT NULL
     UNION SELECT trajectory FROM source.chunks WHERE damaged
 ) OR substr(task, 1, 160) IN (SELECT substr(task, 1, 160) FROM source.handovers WHERE session = '')"""
-_ROWS_KEPT = {"episodes": _EPISODES, "steps": "episode IN (SELECT key FROM main.episodes)"}
+_ROWS_KEPT = {
+    "team_note_versions": f"state != {SENT} OR change IS NOT NULL",
+    "episodes": _EPISODES,
+    "steps": "episode IN (SELECT key FROM main.episodes)",
+}
 # What the user decided. When any of it changes, the day's copy is written again.
 _DECIDED = (
     "SELECT id, state FROM changes",

@@ -40,6 +40,8 @@ class Decision(NamedTuple):
     detail: str = ""
     trajectory: str = ""
     change: int = 0
+    proposal: str = ""
+    shareable: int = 0  # see the table `decisions`
 
 
 class StoredEntry(NamedTuple):
@@ -125,8 +127,20 @@ def taken_back(db: Database, project: str) -> set[str]:
 def decide(db: Database, project: str, change: int, made: Collection[Decision]) -> None:
     known = _trajectory_keys(db, project)
     db.run_many(
-        "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?)",
-        ((change, d.kind, d.fingerprint, d.text, d.detail, known.get(d.trajectory)) for d in made),
+        "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            (
+                change,
+                d.kind,
+                d.fingerprint,
+                d.text,
+                d.detail,
+                known.get(d.trajectory),
+                d.proposal,
+                d.shareable,
+            )
+            for d in made
+        ),
     )
 
 

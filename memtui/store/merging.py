@@ -13,6 +13,7 @@ from memtui.projects import Project
 from memtui.store import team_sent, trajectories
 from memtui.store.database import Database
 from memtui.store.formats import digest
+from memtui.store.team_notes import LEAVING, SENT
 
 _WEIGHTS = "weights."
 
@@ -43,6 +44,7 @@ class RowMerger:
             self._projects()
             self._state()
             self._changes()
+            self._team_notes()
             self._handovers()
             self._dreams()
             self._model_calls()
@@ -133,6 +135,15 @@ class RowMerger:
                 self._add("change_files", edit, change=change, path=os.fsencode(str(path)))
             for table in ("change_reviews", "decisions") if usable else ("decisions",):
                 self._add_children(table, "change", row["id"], change)
+
+    def _team_notes(self) -> None:
+        """Versions that may never have reached the server wait until their project is shared from here."""
+        for row in self._rows("team_note_versions"):
+            if row["state"] != SENT:
+                made = self._rows("changes", id=row["change"])[:1]
+                own = [self._find("changes", time=old["time"], summary=old["summary"]) for old in made]
+                change = next((found["id"] for found in own if found), None)
+                self._add("team_note_versions", row, state=LEAVING, change=change)
 
     def _handovers(self) -> None:
         for row in self._rows("handovers"):

@@ -12,6 +12,8 @@ _TEXT_COLUMNS = {
     "handovers": ("task", "text"),
     "marks": ("reason",),
     "decisions": ("text", "detail"),
+    "team_decisions": ("text", "reason"),
+    "team_note_versions": ("text",),
     "changes": ("summary",),
     "model_calls": ("error",),
     "model_texts": ("sent", "reply"),

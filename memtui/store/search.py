@@ -77,16 +77,29 @@ def has_episodes(db: Database) -> bool:
     return db.row("SELECT 1 FROM episodes LIMIT 1") is not None
 
 
-def votes(db: Database, ids: Collection[str], before: float | None) -> dict[tuple[str, str], int]:
+def votes(
+    db: Database, sources: Collection[tuple[str, str]], before: float | None
+) -> dict[tuple[str, str], float]:
     """For each source by project and id, the number of helpful ratings minus the unhelpful ones.
 
-    A rating of a whole payload counts for each of its sources that has none of its own.
+    A rating of a whole payload counts for each of its sources that has none of its own. A teammate has one
+    voice however often they rate, and all teammates together weigh less than one rating by the user.
     """
     rows = db.rows(
-        "SELECT s.project, s.id, sum(2 * coalesce(s.helpful, h.helpful) - 1) AS votes"
+        "SELECT s.project, s.id, NULL, sum(2 * coalesce(s.helpful, h.helpful) - 1)"
         " FROM handover_sources AS s JOIN handovers AS h ON h.key = s.handover"
         " WHERE s.id IN (SELECT value FROM json_each(?1)) AND h.moment = 'task'"
-        " AND (?2 IS NULL OR h.time < ?2) GROUP BY 1, 2",
-        (json.dumps(list(ids)), before),
+        " AND (?2 IS NULL OR h.time < ?2) GROUP BY 1, 2"
+        " UNION ALL SELECT NULL, source, author, sum(2 * helpful - 1) FROM team_ratings"
+        " WHERE source IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR time < ?2) GROUP BY 2, 3",
+        (json.dumps([id for _, id in sources]), before),
     )
-    return {(row["project"], row["id"]): row["votes"] for row in rows if row["votes"]}
+    own: dict[tuple[str, str], int] = {}
+    voices: dict[str, int] = {}
+    for project, id, author, total in rows:
+        if author is None:
+            own[project, id] = total or 0
+        else:
+            voices[id] = voices.get(id, 0) + max(-1, min(total, 1))
+    found = {key: own.get(key, 0) + (n := voices.get(key[1], 0)) / (abs(n) + 1) for key in sources}
+    return {key: total for key, total in found.items() if total}

@@ -51,6 +51,10 @@ class Outgoing:
         """Redacted again, since the store may be from before an upgrade."""
         return redact(self._placeless(without_payload(text))) if text else ""
 
+    def is_personal(self, text: str) -> bool:
+        """Whether it names a file of notes or rules, and so may quote one."""
+        return bool(self._personal.search(self._placeless(text)))
+
     def files(self, names: tuple[str, ...], folder: str) -> tuple[str, ...]:
         """Those inside the project, named from its root. `folder` is where in it the names start."""
         named = (folder + name if is_inside(name) else self._placeless(name) for name in names)

@@ -15,7 +15,7 @@ from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership, Share
 from memtui.team import projects
 from memtui.team.errors import Refused, ServerAway
-from memtui.team.link import Feed, Progress
+from memtui.team.link import Feed, Link, Progress
 from memtui.team.reports import ProjectReport, SharePlan, Status, TeamReport
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memtui.search.filters import Filters
     from memtui.search.finder import Hit
     from memtui.search.index import SearchIndex
+    from memtui.team.citing import CitingFeed
     from memtui.team.server import Server
     from memtui.team.setup import Setup
 
@@ -31,9 +32,12 @@ NO_EXTRA = "a team needs the extra: pip install 'memtui[team]'"
 
 def feeds(scope: Scope, index: SearchIndex) -> list[Feed]:
     """Every synced table, for one project."""
+    from memtui.team.decisions import DecisionFeed
+    from memtui.team.notes import NoteFeed
+    from memtui.team.ratings import RatingFeed
     from memtui.team.session_feed import SessionFeed
 
-    return [SessionFeed(scope, index)]
+    return [SessionFeed(scope, index), NoteFeed(scope, index), DecisionFeed(scope), RatingFeed(scope)]
 
 
 class Team:
@@ -191,11 +195,19 @@ class Team:
         return self.sync_if_joined()
 
     def leave(self, *, force: bool = False) -> int:
-        """Erase the others' work here, and stop syncing. What was shared stays. Returns how much was erased.
+        """Erase the others' work here, and stop syncing. Returns how much was erased.
 
+        Shared sessions and team notes stay with the team, and the user's decisions and ratings do not.
         Erasures that the server has not heard of are sent first, unless `force` gives them up.
         """
         self._joined()
+        try:
+            self._withdraw_opinions()
+        except MemtuiError as error:
+            if not force and self._has_opinions():
+                raise Conflict(
+                    f"your decisions and ratings are still to be erased; --force leaves without that: {error}"
+                ) from None
         if not force and any(share.owes_erasures for share in team_shares.listed(self._db)):
             try:
                 self.sync()
@@ -234,6 +246,23 @@ class Team:
             reports.append(ProjectSync(server, scope, self._joined(), share, own, progress or _unseen).run())
         team_sent.drop_lifted(self._db)
         return TeamReport(tuple(reports))
+
+    def _opinions(self) -> list[tuple[Share, CitingFeed]]:
+        """The tables of decisions and ratings, for each project that may have some on the server."""
+        from memtui.team.citing import CitingFeed
+
+        shares = [share for share in team_shares.listed(self._db) if share.state != "ended"]
+        every = ((share, feed) for share in shares for feed in feeds(self._scope_of(share), self._index()))
+        return [(share, feed) for share, feed in every if isinstance(feed, CitingFeed)]
+
+    def _has_opinions(self) -> bool:
+        return any(feed.outbound(self._joined().role) for _, feed in self._opinions())
+
+    def _withdraw_opinions(self) -> None:
+        if opinions := self._opinions():
+            with self._alone(), self.connect() as server:
+                for share, feed in opinions:
+                    feed.withdraw(Link(server, self._scope_of(share), self._joined(), share, None, _unseen))
 
     def _drop(self, share: Share) -> int:
         return sum(feed.drop(share.remote) for feed in feeds(self._scope_of(share), self._index()))

@@ -47,8 +47,9 @@ class Briefs:
         they are not told about the last session.
         """
         now = time.time() if now is None else now
+        notes = self._team_notes(now)
         if not (anyones := self._recent(now, own=False)):
-            return None
+            return _payload([], notes) if notes else None
         in_team = any(episode.author for episode in anyones)
         episodes = self._recent(now, own=True) if in_team else anyones
         loaded = self._notes.loaded().text
@@ -65,7 +66,14 @@ class Briefs:
         if last and (sections or not last.finished):
             day = layout.day_of(last.remarks[-1].step.time or last.remarks[-1].episode.time)
             sections.append(_Section(f"The last session ({day}):", last.remarks, len(last.remarks)))
-        return _payload(_fitted(sections)) if sections else None
+        return _payload(_fitted(sections, notes), notes) if sections or notes else None
+
+    def _team_notes(self, now: float) -> list[Source]:
+        if not self._notes.team_files():
+            return []
+        from memtui.curator.brief import team_notes
+
+        return team_notes.latest(self._notes, self._notes.loaded(), now)
 
     def _recent(self, now: float, *, own: bool) -> list[Episode]:
         found = self._library.episodes(limit=_RECENT_EPISODES, before=now, own=own)
@@ -79,20 +87,20 @@ class Briefs:
         ][:_MOST_CHECKS]
 
 
-def _fitted(sections: Sequence[_Section]) -> list[_Section]:
+def _fitted(sections: Sequence[_Section], notes: Sequence[Source]) -> list[_Section]:
     """As much as the budget holds: first what each section is sure of, then the rest."""
     kept = [section._replace(remarks=[]) for section in sections]
     for sure in (True, False):
         for section, into in zip(sections, kept, strict=True):
             for remark in section.remarks[: section.sure] if sure else section.remarks[section.sure :]:
                 into.remarks.append(remark)
-                if layout.cost(_lines(kept)[0]) > BUDGET:
+                if layout.cost(_lines(kept, notes)[0]) > BUDGET:
                     into.remarks.pop()
                     break
     return kept
 
 
-def _lines(sections: Sequence[_Section]) -> tuple[list[PayloadLine], list[Episode]]:
+def _lines(sections: Sequence[_Section], notes: Sequence[Source]) -> tuple[list[PayloadLine], list[Episode]]:
     """The lines, and the episodes that they cite, in the order of their numbers."""
     lines = [PayloadLine(_OPENING)]
     positions: dict[Episode, int] = {}
@@ -103,11 +111,15 @@ def _lines(sections: Sequence[_Section]) -> tuple[list[PayloadLine], list[Episod
             cited = Citation(position, number, step.id_in(episode.trajectory))
             whose = f" ({layout.teammate(episode.author)})" if episode.author else ""
             lines.append(PayloadLine(f"[{position + 1}#{number}] {text}{whose}", (cited,)))
+    if notes:
+        from memtui.curator.brief import team_notes
+
+        lines += team_notes.lines(notes, len(positions))
     return lines, list(positions)
 
 
-def _payload(sections: Sequence[_Section]) -> Payload:
-    lines, episodes = _lines(sections)
+def _payload(sections: Sequence[_Section], notes: Sequence[Source]) -> Payload:
+    lines, episodes = _lines(sections, notes)
     text = "\n".join(line.text for line in lines)
     sources = tuple(
         Source(
@@ -132,7 +144,7 @@ def _payload(sections: Sequence[_Section]) -> Payload:
         tokens=count_tokens(text),
         budget=BUDGET,
         curator="offline",
-        sources=sources,
+        sources=(*sources, *notes),
         lines=tuple(lines),
         confidence=1.0,
         confident=True,

@@ -12,6 +12,7 @@ from textual.binding import BindingType
 from memtui.i18n import later, tr, trn
 from memtui.memory import Memory
 from memtui.notes.review import Revision
+from memtui.notes.team import TeamNote
 from memtui.notes.types import Finding, Index, Note
 from memtui.notes.usage import ORDERS, Usage, ordered
 from memtui.tui.context import AppContext, Place
@@ -20,8 +21,10 @@ from memtui.tui.keys import key
 from memtui.tui.panes.listing import group
 from memtui.tui.panes.note_edits import NoteEdits
 from memtui.tui.panes.reviewing import ReviewingPane, unreviewed
+from memtui.tui.panes.team_edits import TeamEdits
 from memtui.tui.views import blocks as b
 from memtui.tui.views import notes as view
+from memtui.tui.views import team_notes as team_view
 from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
@@ -35,7 +38,7 @@ class NotesPane(ReviewingPane):
         "The index is loaded into every session, so keep it lean and true. Every change can be undone."
     )
     NEEDS_NO_ROW = ("new", "fix_all", "sort")
-    WRITES = ("keep", "revert", "fix", "fix_all", "new", "edit", "rename", "split", *_ON_SEVERAL)
+    WRITES = ("keep", "revert", "fix", "fix_all", "new", "edit", "rename", "split", "restore", *_ON_SEVERAL)
     BINDINGS: ClassVar[list[BindingType]] = [
         key("a", "keep", "keep", "Keep the agent's change", show=True),
         key("r", "revert", "revert", "Revert the agent's change", show=True),
@@ -49,6 +52,7 @@ class NotesPane(ReviewingPane):
         key("m", "merge", "merge", "Merge the marked notes, or this one into another", show=True),
         key("S", "split", "split", "Split the note: make notes of its sections", show=True),
         key("o", "origin", "origin", "Open the trajectory that the note came from", show=True),
+        key("v", "restore", "versions", "Bring back an earlier version of a team note", show=True),
         key("t", "retype", "type", "Change the note's type"),
         key("E", "edit(False)", "edit here", "Edit in the app"),
         key("x", "next_finding", "findings", "Jump to the next lint finding or unreviewed change"),
@@ -83,6 +87,13 @@ class NotesPane(ReviewingPane):
             seen.update(document.path for document in documents)
             self.usage[project] = notes.usage()
             rows += self._notes(one, notes.index(), notes.list(), one.project.name * named)
+            team = one.team_notes.list(pruned=True)
+            rows += group(
+                tr("Team notes"),
+                [team_view.note_row(project, n) for n in team if not n.pruned],
+                one,
+                named=named,
+            )
             rows += unreviewed(one, named=named)
             rows += group(tr("Lint"), [view.finding_row(project, f) for f in notes.lint()], one, named=named)
             rows += group(
@@ -90,11 +101,13 @@ class NotesPane(ReviewingPane):
             )
             logs = [view.file_row(project, log) for log in reversed(notes.daily_logs())]
             rows += group(tr("Daily logs"), logs, one, named=named)
+            pruned = [team_view.note_row(project, note) for note in team if note.pruned]
+            rows += group(tr("Pruned team notes"), pruned, one, named=named)
         return rows
 
     def locate(self, memory: Memory, place: Place) -> Place:
         """A section of a daily log is named `file:line`, and a link may name a note by its file."""
-        if section := re.fullmatch(r"(.+):(\d+)", place.id):
+        if section := re.fullmatch(r"(.+\..+):(\d+)", place.id):
             return place._replace(id=section[1], at=place.at or int(section[2]))
         return place
 
@@ -102,6 +115,8 @@ class NotesPane(ReviewingPane):
         project = memory.project.key
         if isinstance(item, Note):
             return view.note_page(project, item, self._usage(memory, item), _origin(memory, item))
+        if isinstance(item, TeamNote):
+            return team_view.note_page(item, memory.team_notes.steps(item))
         if isinstance(item, Index):
             return view.index_page(project, item)
         if isinstance(item, Revision):
@@ -134,6 +149,12 @@ class NotesPane(ReviewingPane):
 
     def applies(self, action: str) -> bool:
         item = self.list.item
+        if action == "restore":
+            return isinstance(item, TeamNote) and not item.disputed and len(self.list.chosen()) == 1
+        if isinstance(item, TeamNote) and action in ("edit", "mark"):
+            return not item.pruned
+        if action == "prune" and (team := self.chosen(TeamNote)):
+            return len(self.by_project()) == 1 and not any(note.pruned or note.disputed for note in team)
         notes = [note for note in self.chosen(Note) if not note.read_only]
         if action in _ON_SEVERAL:
             return (
@@ -173,7 +194,14 @@ class NotesPane(ReviewingPane):
     @flow
     async def action_edit(self, outside: bool) -> None:
         item = self.list.item
+        if isinstance(item, TeamNote):
+            await TeamEdits(self.context, self.project).edit(item, outside=outside)
+            return
         await NoteEdits(self.context, self.project).edit(getattr(item, "id", item.file), outside=outside)
+
+    @flow
+    async def action_restore(self) -> None:
+        await TeamEdits(self.context, self.project).restore(self.list.item)
 
     @flow
     async def action_rename(self) -> None:
@@ -195,6 +223,9 @@ class NotesPane(ReviewingPane):
     @flow
     async def action_prune(self) -> None:
         ((project, notes),) = self.by_project().items()
+        if self.chosen(TeamNote):
+            await TeamEdits(self.context, project).prune(notes)
+            return
         await NoteEdits(self.context, project).apply(
             lambda book: book.plan_prune([n.id for n in notes]), tr("prune")
         )

@@ -19,6 +19,7 @@ from memtui.queue.approval import is_user_level
 from memtui.queue.checkouts import without_repeats
 from memtui.queue.phrases import SAID_ONCE
 from memtui.queue.queue import Queue, Texts
+from memtui.store.team_decisions import TeamDecision
 from memtui.tui.context import AppContext, Place
 from memtui.tui.editors import Editor, until_saved
 from memtui.tui.jobs import CHANGES, flow
@@ -30,11 +31,13 @@ from memtui.tui.panes.rewording import model_wording
 from memtui.tui.views import blocks as b
 from memtui.tui.views.dreams import closed_page, preview_page, proposal_row
 from memtui.tui.views.notes import plan_blocks, revision_page
+from memtui.tui.views.team_notes import decision_page, decision_row
 from memtui.tui.widgets.dialogs import Ask, Pick, View, confirm, options
 from memtui.tui.widgets.rows import Row, heading
 from memtui.tui.widgets.viewer import TextBlock
 
 NEAR_MISSES = 25
+TEAM_DECISIONS = 100
 SNOOZES = [
     (1, later("until tomorrow")),
     (7, later("for a week")),
@@ -82,7 +85,7 @@ class QueuePane(ReviewingPane):
         key("d", "drop", "drop evidence", "Drop the evidence under the cursor", show=True),
         key("m", "merge", "merge", "Merge the marked themes into one", show=True),
         key("w", "snooze", "snooze", "Snooze the proposal", show=True),
-        key("t", "target", "target", "Choose the target: a note, or a rules file", show=True),
+        key("t", "target", "target", "Choose the target: a note, a rules file or the team", show=True),
         key("space", "mark", "mark", "Mark the row, to act on several", show=True),
         key("n", "dream", "dream now", "Dream now", show=True),
         key("R", "explain", "reject, with a reason", "Reject the proposal with a reason"),
@@ -113,6 +116,9 @@ class QueuePane(ReviewingPane):
         changed = [row for one in each for row in unreviewed(one, named=named)]
         held = groups(tr("Near misses"), without_repeats(queues, lambda queue: queue.held(NEAR_MISSES)), bool)
         held += groups(tr("Snoozed"), without_repeats(queues, Queue.snoozed), bool)
+        for one in each:
+            made = [decision_row(one.project.key, row) for row in one.queue.team_decisions()[:TEAM_DECISIONS]]
+            held += group(tr("The team's decisions"), made, one, named=named)
         if not waiting and not changed and held:
             waiting = [
                 stop_row(tr("✓ Nothing is waiting"), b.DetailPage(tr("Queue"), self.when_empty(memory)))
@@ -149,6 +155,8 @@ class QueuePane(ReviewingPane):
     def describe(self, memory: Memory, item: Any) -> b.DetailPage:
         if isinstance(item, Revision):
             return revision_page(memory.project.key, item)
+        if isinstance(item, TeamDecision):
+            return decision_page(item)
         if item.status not in _OPEN:
             return closed_page(item, "")
         try:

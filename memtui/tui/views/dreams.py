@@ -24,6 +24,7 @@ from memtui.tui.context import Place
 from memtui.tui.drawing import cell, words
 from memtui.tui.views import blocks as b
 from memtui.tui.views.markdown import inline
+from memtui.tui.views.team_notes import decision_fields, decision_marks
 from memtui.tui.widgets.rows import Row
 from memtui.tui.widgets.viewer import TextBlock
 
@@ -36,8 +37,13 @@ _LEVELS = "▁▂▃▄▅▆"  # short of a full cell, so that rows do not run 
 def proposal_row(proposal: Proposal, wording: str | None = None) -> Row:
     text = wording or proposal.text
     return Row(
-        (proposal.project, proposal.id), proposal, partial(_proposal, text), f"{proposal.action} {text}"
+        (proposal.project, proposal.id), proposal, partial(_with_team, text), f"{proposal.action} {text}"
     )
+
+
+def _with_team(text: str, proposal: Proposal) -> tuple[Text, Text]:
+    left, right = _proposal(text, proposal)
+    return left, Text.assemble(decision_marks(proposal.team), " ", right) if proposal.team else right
 
 
 def _proposal(text: str, proposal: Proposal) -> tuple[Text, Text]:
@@ -71,6 +77,7 @@ def _likely(proposal: Proposal) -> str:
 def preview_page(preview: Preview) -> b.DetailPage:
     """What approving would write comes first, since the evidence can be long."""
     proposal, missed = preview.proposal, preview.missed_by
+    file = localized(preview.file) if preview.target == "team" else preview.file
     blocks = [
         *_verdict(proposal, preview.text),
         *(b.warning(localized(warning)) for warning in preview.warnings),
@@ -78,7 +85,7 @@ def preview_page(preview: Preview) -> b.DetailPage:
         *b.diff(preview.diff, tight=True),
         *_evidence(proposal, preview.evidence),
         *b.section(tr("Details")),
-        b.field(tr("Target"), b.dotted([preview.file, localized(preview.loaded_by)])),
+        b.field(tr("Target"), b.dotted([file, localized(preview.loaded_by)])),
         *([b.field(tr("Not for"), ", ".join(map(title_of, missed)))] if missed else []),
         *([b.field(tr("Index"), localized(preview.budget))] if preview.budget else []),
         *_details(proposal),
@@ -106,7 +113,11 @@ def _verdict(proposal: Proposal, text: str) -> list[TextBlock]:
     several = len(choices) > 1 and text in choices
     place = "  " + tr("wording {n}/{all}", n=choices.index(text) + 1, all=len(choices)) if several else ""
     blocks = [TextBlock(Text.assemble(inline(text, "bold"), (place, "muted")))]
-    blocks += [b.field(tr("Why"), localized(proposal.reason)), *_chance(proposal)]
+    blocks += [
+        b.field(tr("Why"), localized(proposal.reason)),
+        *decision_fields(proposal.team),
+        *_chance(proposal),
+    ]
     return blocks + _related_note(proposal) * (proposal.action != "promote")
 
 

@@ -13,7 +13,7 @@ _numbers = itertools.count()
 @pytest.fixture(scope="session")
 def can_serve():
     if reason := servers.missing():
-        (pytest.fail if servers.REQUIRED and "psycopg" not in reason else pytest.skip)(reason)
+        (pytest.fail if servers.REQUIRED else pytest.skip)(reason)
 
 
 @pytest.fixture(scope="session")

@@ -230,8 +230,7 @@ def _archive(memory: Memory, event: Event, deadline: Deadline) -> None:
     log = Path(named) if (named := _named_log(event)) else _unnamed_log(memory, event)
     if log is not None:
         # Stop short of the deadline, so that what was read can still be committed.
-        shared = _client(event) == "openclaw" or log.suffix == ".db"
-        session = _text(event, "session_id") if shared else ""
+        session = "" if _client(event) in ("claude", "codex") else _text(event, "session_id")
         memory.importer.sync_log(log, deadline.end - deadline.left / 2, session=session)
         if memory.settings.hook.upkeep and memory.importer.needs_upkeep():
             from memtui.agents import upkeep

@@ -14,6 +14,7 @@ from tests.clients.model import Call, Part
 
 class Driver:
     name: str
+    briefs_subagents = True
 
     def __init__(self, box: Box):
         self.box = box
@@ -37,7 +38,8 @@ class Driver:
 
     def mcp_servers(self) -> list[str]:
         """The words of the client's own list of its MCP servers."""
-        return re.findall(r"[\w./-]+", self.box.run(*self.program, "mcp", "list", cwd=self.project).out)
+        listed = self.box.run(*self.program, "mcp", "list", cwd=self.project)
+        return re.findall(r"[\w./-]+", listed.out + listed.err)
 
     def trust_hooks(self) -> None:
         """Do what the user must do after `memtui install`."""
@@ -225,6 +227,7 @@ class OpenClawDriver(Driver):
 
 class GeminiDriver(Driver):
     name = "gemini"
+    briefs_subagents = False
 
     def settings(self) -> dict[Path, str]:
         config = {

@@ -4,10 +4,9 @@ import pytest
 
 from memtui import Memory
 from tests.clients import captured, expected, shop
-from tests.clients.packages import PINNED
 
 
-@pytest.fixture(params=PINNED)
+@pytest.fixture(params=sorted(log.name.partition(".")[0] for log in captured.LOGS.iterdir()))
 def client(request):
     return request.param
 

@@ -125,12 +125,22 @@ def test_payloads_are_not_read_back_as_anyones_words(relapse, memory):
     expected.check_payloads_are_nobodys_words(memory)
 
 
-def test_a_subagent_is_read_with_its_task_and_parent(delegation, memory):
-    expected.check_delegation(memory)
+def test_a_subagent_is_read_with_its_task_and_parent(client, delegation, memory):
+    if client.name == "copilot":  # its subagents write to their parent's log
+        assert expected.episode_of(memory, shop.THIRD_TASK).files_edited == (shop.HELPERS_FILE,)
+    else:
+        expected.check_delegation(memory)
 
 
-def test_a_subagent_gets_the_brief(delegation, memory):
-    brief = handover(memory, shop.HELPERS_TASK, "hook", "start")
+def test_a_subagent_gets_the_brief(client, delegation, memory):
+    to_subagents = [given for given in memory.handovers.recent(None, "start") if given.subagent]
+    if not client.briefs_subagents:
+        assert to_subagents == []
+        return
+    if client.name == "copilot":
+        (brief,) = to_subagents
+    else:
+        brief = handover(memory, shop.HELPERS_TASK, "hook", "start")
     assert shop.TEST in brief.text
     assert brief.text.strip() in requests(delegation, shop.HELPERS_TASK)[0]
 

@@ -67,7 +67,7 @@ class Placer:
     def known_folders(self) -> list[str]:
         """What a hashed or dashed name may stand for. Excluded folders are among them, to stay excluded."""
         excluded = (os.path.expanduser(each).rstrip("/\\") for each in self._scope.settings.sync.exclude)
-        return [self._scope.project.key, *projects.known(self._scope.db), *excluded]
+        return [self._scope.project.key, *self._by_folder, *projects.known(self._scope.db), *excluded]
 
     def project_of_session(self, subagent: Log, session: str) -> str:
         """For a subagent whose session is not kept, perhaps because it is excluded."""

@@ -18,6 +18,7 @@ from memtui.trajectories.readers.parts import TOOLS, PartsReader, words_in
 from memtui.trajectories.readers.records import (
     Record,
     embedded,
+    items,
     mapping,
     mappings,
     string,
@@ -106,15 +107,15 @@ class GeminiReader(PartsReader):
         return {"sessionId", "projectHash", "messages"} <= start.keys()
 
     @staticmethod
-    def records_in(document: Record) -> Iterator[Record]:
+    def records_in(document: Record) -> Iterator[object]:
         """The lines that Gemini itself makes of a document when it resumes one."""
         yield {key: value for key, value in document.items() if key != "messages"}
         before = ""
-        for message in mappings(document.get("messages")):
-            if message.get("type") == "user":
+        for message in items(document.get("messages")):
+            if mapping(message).get("type") == "user":
                 yield {_FOLLOWS: before, "prompt": message.get("id")}
             yield message
-            before = string(message.get("id"))
+            before = string(mapping(message).get("id"))
 
     def take_header(self, record: Record) -> bool:
         if "projectHash" in record and not self.session:
@@ -151,7 +152,9 @@ class GeminiReader(PartsReader):
         listed: dict[str, object] = {}
         if filed := next((each.parent for each in Path(self.name).parents[:2] if each.name == "chats"), None):
             if marked := file_text(filed / ".project_root").strip():
-                return marked
+                # On Windows it is in lower case.
+                written = folders_above([self.cwd, *self._paths])
+                return next((folder for folder in written if folder.lower() == marked), marked)
             listed = _projects(filed.parent.parent)
             if named := next((folder for folder, name in listed.items() if name == filed.name), ""):
                 return named

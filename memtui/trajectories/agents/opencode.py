@@ -25,6 +25,7 @@ from memtui.trajectories.readers.records import (
     Record,
     as_json,
     embedded,
+    items,
     mapping,
     mappings,
     string,
@@ -69,6 +70,8 @@ _SESSION, _MESSAGE = "opencode.session", "opencode.message"
 _NEWEST_VERSION = 2
 # The rows of this many of the latest sessions are looked at. For the rest, counters and indexes have to do.
 _WATCHED = 10
+# A prompt's `summary` holds every file that its turn changed, and must not make the prompt too long to read.
+_LONGEST_SUMMARY = 4 << 20
 _OWN_COMMAND = "The following tool was executed by the user"
 _REFUSALS = ("The user rejected permission", "The user dismissed this question")
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
@@ -117,7 +120,7 @@ class OpenCodeReader(LogReader):
             "fork_session_id": mapping(info.get("fork")).get("sessionID"),
             "time_created": mapping(info.get("time")).get("created"),
         }
-        return _log(session, mappings(document.get("messages")))
+        return _log(session, items(document.get("messages")))
 
     @staticmethod
     def key(record: Record) -> str:
@@ -268,12 +271,15 @@ def _name(message: Record) -> str:
     return f"{string(info.get('role') or info.get('type'))[:1]}{time}" if type(time) is int else ""
 
 
-def _log(session: Record, messages: Iterable[Record]) -> Iterator[Record]:
+def _log(session: Record, messages: Iterable[object]) -> Iterator[Record]:
     """A session's records, which are the same from the database and from an export."""
     yield {"type": _SESSION, **{key: session[key] for key in sorted(session) if session[key]}}
     before = ""
     for number, message in enumerate(messages):
-        id = string(mapping(message.get("info", message)).get("id")) or str(number)
+        info = mapping(mapping(message).get("info", message))
+        id = string(info.get("id")) or str(number)
+        if len(as_json(info.get("summary"))) > _LONGEST_SUMMARY:
+            del info["summary"]
         yield {"type": _MESSAGE, "id": id, "after": before, "message": message}
         before = id
 

@@ -78,4 +78,4 @@ def read(
         return reader.read(lines)
     reader.begin(found.cwd)
     log = reader.read(lines)
-    return log._replace(time=log.time or found.time)
+    return log._replace(time=found.time or log.time)

@@ -131,7 +131,7 @@ class LogReader(ABC):
         return False
 
     @staticmethod
-    def records_in(document: Record) -> Iterator[Record]:
+    def records_in(document: Record) -> Iterator[object]:
         """Such a document as the records of a log."""
         return iter(())
 

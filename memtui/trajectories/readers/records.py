@@ -166,9 +166,13 @@ def string(value: object) -> str:
     return value if type(value) is str else ""
 
 
+def items(value: object) -> list[Any]:
+    return value if type(value) is list else []
+
+
 def mappings(value: object) -> list[Record]:
     """The objects in a list that is optional."""
-    return [item for item in value if type(item) is dict] if type(value) is list else []
+    return [item for item in items(value) if type(item) is dict]
 
 
 def mapping(value: object) -> Record:

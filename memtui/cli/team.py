@@ -280,6 +280,7 @@ def _say_status(status: Status) -> None:
 def _say_share(share: ShareStatus) -> None:
     received = ", ".join(f"{count:,} from {author}" for author, count in sorted(share.received.items()))
     waiting = [counted(share.unsent, "session")] * bool(share.unsent) + ["erasures"] * share.unsent_erasures
+    waiting += [counted(share.unsent_notes, "note version")] * bool(share.unsent_notes)
     say(f"{share.remote}  ({share.project})")
     say(f"  {_STATES[share.state] or f'read by {_readers(share.readers)}'}")
     say(f"  last synced: {local_minute(share.synced) or 'never'}")

@@ -146,14 +146,21 @@ class Finder:
 
 
 def search_among(
-    query: str, limit: int, fetch: Callable[[Sequence[Word], int], Iterable[tuple[Episode, LazySteps]]]
+    query: str,
+    limit: int,
+    fetch: Callable[[Sequence[Word], int], Iterable[tuple[Episode, LazySteps]]],
+    also: Sequence[Hit] = (),
 ) -> list[Hit]:
-    """Search episodes that are kept elsewhere. `fetch` gives those that may have so many of the words."""
+    """Search episodes that are kept elsewhere. `fetch` gives those that may have so many of the words.
+
+    `also` are whole texts, as in `Finder.search`.
+    """
     if not (query := plain(query[:MAX_QUERY]).strip()):
         return [_listed(*each, NO_FILTERS) for each in islice(fetch([], 0), limit)]
     for wanted in _attempts(query):
         found = (_in_episode(*each, wanted) for each in fetch(wanted.words.all, wanted.needed))
-        if best := sorted(islice(filter(None, found), limit), key=lambda one: one[0], reverse=True):
+        ranked = [*islice(_in_texts(also, wanted), limit), *islice(filter(None, found), limit)]
+        if best := sorted(ranked, key=lambda one: one[0], reverse=True)[:limit]:
             return [hit._replace(matches=tuple(spans(hit.snippet, wanted.words, query))) for _, hit in best]
     return []
 

@@ -1,21 +1,28 @@
-"""Sync the versions of team notes."""
+"""Sync the versions of team notes, and read the server's for a search."""
 
 from __future__ import annotations
 
 import time
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memtui.notes.files import shown
+from memtui.search.filters import Filters
+from memtui.search.finder import Hit
 from memtui.search.index import SearchIndex
 from memtui.store import team_notes as rows
 from memtui.store.locks import sync_lock
 from memtui.store.scope import Scope
-from memtui.store.team_notes import LONGEST_TEXT, Version
+from memtui.store.team_notes import LONGEST_TEXT, PREFIX, Version
 from memtui.sync.erasing import erase
 from memtui.team.incoming import shown_name
 from memtui.team.link import Link
+from memtui.text.dates import local_day
+from memtui.text.sanitize import headline, one_line
 from memtui.text.truncate import clip
+
+if TYPE_CHECKING:
+    from memtui.team.server import Server
 
 _STORED_AT_ONCE = 500
 # A version that was withdrawn comes back when its author shares again. Any other stays as it is.
@@ -26,6 +33,13 @@ ON CONFLICT (project, id) DO UPDATE
 SET erased = NULL, note = excluded.note, parents = excluded.parents,
     time = excluded.time, text = excluded.text
 WHERE old.erased IS NOT NULL AND old.author = excluded.author
+"""
+_STANDING = """
+SELECT project, author, id, note, parents, time, text FROM memtui.note_versions old
+WHERE project = ANY ((SELECT memtui.readable())::text[]) AND text <> '' AND NOT EXISTS (
+    SELECT FROM memtui.note_versions new
+    WHERE (new.project, new.note) = (old.project, old.note) AND old.id = ANY (new.parents)
+) ORDER BY time DESC, id
 """
 
 
@@ -55,6 +69,7 @@ class NoteFeed:
 
     def pull(self, link: Link) -> tuple[int, int]:
         db, stored, gone = link.scope.db, 0, []
+        touched: set[str] = set()
         changed = link.changed("note_versions", "note, parents, time, text")
         while page := list(islice(changed, _STORED_AT_ONCE)):
             with db.transaction():
@@ -62,10 +77,17 @@ class NoteFeed:
                     if row.erased is not None:
                         gone.append((shown_name(row.author), row.id))
                     elif row.id == rows.sealed(row.id, row.parents):
-                        stored += rows.add(db, link.remote, version_of(row))
+                        stored += rows.add(db, link.remote, _version(row))
+                        touched.add(row.note)
                     else:
                         link.problems.append(f"a malformed note by {shown_name(row.author)} was left out")
-        return stored, self._wiped(rows.erase(db, link.remote, gone))
+        erased = self._wiped(rows.erase(db, link.remote, gone))
+        for note in sorted(touched) if stored else ():
+            if len({head.text for head in rows.heads(db, link.remote, note).get(note, ())}) > 1:
+                link.problems.append(
+                    f"a note was changed twice at once; choose with `memtui team note {note}`"
+                )
+        return stored, erased
 
     def withdraw(self, link: Link) -> int:
         return int(link.server.row("SELECT memtui.withdraw_notes(%s) AS erased", (link.remote,)).erased)
@@ -81,7 +103,25 @@ class NoteFeed:
         return count
 
 
-def version_of(row: Any) -> Version:
+def searchable(server: Server, filters: Filters) -> list[Hit]:
+    """The notes of every project that the member may read, each with its whole text as the snippet."""
+    found: dict[tuple[str, str], Hit] = {}
+    for row in server.rows(_STANDING):
+        if (row.project, row.note) not in found and filters.includes(row.time):
+            version = _version(row)
+            found[row.project, row.note] = Hit(
+                "note",
+                PREFIX + version.note,
+                headline(version.text),
+                version.text,
+                one_line(row.project),
+                date=str(local_day(version.time)),
+                author=version.author,
+            )
+    return list(found.values())
+
+
+def _version(row: Any) -> Version:
     # A note dated in the future would be listed first for good.
     when = min(row.time, time.time())
     return Version(row.id, row.note, tuple(row.parents), shown_name(row.author), when, _safe(row.text))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memtui.errors import BadInput
 from memtui.search.index import SearchIndex
-from memtui.store import pulled, team_sent, team_shares
+from memtui.store import pulled, team_notes, team_sent, team_shares
 from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership, Share
 from memtui.team import projects, selection
@@ -64,4 +64,5 @@ def _status(scope: Scope, index: SearchIndex, share: Share) -> ShareStatus:
         sum(sent.get(one.sent.id) != one.sent for one in selection.candidates(scope, sessions, keys)[0]),
         share.owes_erasures,
         dict(Counter(member for member, _ in sessions.held())),
+        team_notes.count_unsent(scope.db, share.remote),
     )

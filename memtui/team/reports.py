@@ -68,6 +68,7 @@ class ShareStatus(NamedTuple):
     unsent: int
     unsent_erasures: bool
     received: dict[str, int]  # sessions, by author
+    unsent_notes: int = 0  # versions
 
 
 class Status(NamedTuple):

@@ -19,6 +19,7 @@ from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership
 from memtui.team.episode_rows import mark
 from memtui.team.incoming import Arrival, unpack
+from memtui.team.notes import searchable
 from memtui.team.server import Server
 from memtui.text.sanitize import one_line
 from memtui.text.terms import is_cjk
@@ -74,7 +75,10 @@ class ServerSearch:
 
     def search(self, query: str, limit: int, meaning: tuple[int, Sense] | None = None) -> list[Hit]:
         """Hits with every word, then those near in `meaning`, a model's sense of it, then those with some."""
-        by_words = search_among(query, limit, lambda words, needed: self._matching(words, needed, limit))
+        notes = [] if self._filters.episodes_only else searchable(self._server, self._filters)
+        by_words = search_among(
+            query, limit, lambda words, needed: self._matching(words, needed, limit), notes
+        )
         if meaning is None or (self._has_every_word and len(by_words) == limit):
             return by_words
         known = {(hit.project, hit.id): hit for hit in by_words}

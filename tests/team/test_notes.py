@@ -97,7 +97,9 @@ def test_two_changes_at_once_are_both_kept_until_someone_chooses(pair, other, fi
     ana, bo = pair
     edit(ana, "Migrate on Mondays.")
     edit(bo, other) if other else bo.memory.team_notes.prune([note(bo)])
-    sync(pair[first], pair[1 - first])
+    pair[first].sync()
+    for person in (pair[1 - first], pair[first]):
+        assert "changed twice at once" in person.sync().notices[0]
     assert texts(ana) == texts(bo) == sorted(["Migrate on Mondays.", other])
     assert note(bo).disputed
     assert not note(bo).pruned
@@ -337,3 +339,15 @@ def test_the_commands_list_edit_settle_and_prune(pair, cli):
         assert cli("team", "notes", "--json").json == []
         assert cli("undo").code == 0
         assert len(cli("team", "notes", "--json").json) == 1
+
+
+def test_a_search_on_the_server_finds_the_standing_notes_of_readable_projects(world, pair):
+    ana, bo = pair
+    cy = world.person("cy")
+    edit(bo, "배포 전에 마이그레이션을 실행한다.")
+    assert bo.team.status().shares[0].unsent_notes == 1
+    bo.sync()
+    assert [(hit.kind, hit.author, hit.project) for hit in cy.team.search("배포")] == [("note", "bo", REMOTE)]
+    assert cy.team.search("database migrations") == []
+    ana.team.limit(["bo"])
+    assert cy.team.search("배포") == []

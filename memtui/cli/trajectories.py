@@ -93,7 +93,7 @@ def _heading(trajectory: Trajectory) -> str:
     )
     source = trajectory.source
     if trajectory.machine:
-        source = f"From the team: by {trajectory.author or 'you'}, on {trajectory.machine}"
+        source = f"From the team: by {trajectory.author or 'you'}, on machine {trajectory.machine}"
     return "\n".join(filter(None, [trajectory.title, "  ".join(filter(None, facts)), source, counts]))
 
 

@@ -57,7 +57,7 @@ class Reopening(NamedTuple):
 def plan(memory: Memory, session: Session) -> Reopening:
     """How to reopen a session. Nothing is written."""
     if session.machine:
-        raise CannotResume(f"it came from the team, and its raw log stays on {session.machine}")
+        raise CannotResume("it came from the team, and its raw log stays where it ran")
     how = AGENTS[session.agent].resume
     if how is None:
         raise CannotResume(f"{session.agent} has no command that reopens a session by its id")

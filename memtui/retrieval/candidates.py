@@ -30,6 +30,9 @@ TEXT_SIGNALS = ("task", "episode", "passage", "files")
 _TERMS_SEARCHED = 32
 _FROM_EACH = {"said": 20, "task": 12, "passage": 10, "files": 6}
 _LATEST = 8
+_LATEST_OF_TEAM = 100
+# What a teammate did lately says less of what the user is doing now.
+_TEAMMATES_RECENCY = 0.5
 _SUCCESSES = 12
 _OPENING = 4
 _SHORT_TASK = 8
@@ -126,7 +129,7 @@ def gather(
             t: pool.frequencies[t] + n for t, n in reader.frequencies(list(pool.frequencies)).items()
         }
         counted = pool._replace(frequencies=frequencies, size=pool.size + reader.size)
-        last = corpus.library.numbered(reader.latest(_LATEST))
+        last = _latest_own(corpus, reader)
         candidates = _episodes(corpus, reader, counted, last, skipped, sense)
         return counted._replace(
             candidates=candidates, latest=[episode_candidate(*item, {}) for item in last.items()]
@@ -152,6 +155,15 @@ def gather(
         # A source that shares one word of several, outside its request, is kept only if all are like that.
         found = [c for c in found if not c.one_shared_word or c.signals["task"] or c.is_close] or found
     return pool._replace(candidates=_completed(corpus, found, task, now))
+
+
+def _latest_own(corpus: Corpus, reader: IndexReader) -> dict[int, Episode]:
+    """The user's last episodes to end, by number. Teammates' stand in if the user has done nothing lately."""
+    last = corpus.library.numbered(reader.latest(_LATEST))
+    if not any(episode.author for episode in last.values()):
+        return last
+    anyones = corpus.library.numbered(reader.latest(_LATEST_OF_TEAM))
+    return dict([item for item in anyones.items() if not item[1].author][:_LATEST]) or last
 
 
 def latest(corpus: Corpus, moment: Moment, limit: int | None = None) -> list[Episode]:
@@ -265,6 +277,8 @@ def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: floa
         # A note's time is only when its file was last saved.
         if source.time is not None and source.kind != "note":
             signals["recency"] = 0.5 ** (max(now - source.time, 0) / _HALF_LIFE)
+            if source.author:
+                signals["recency"] *= _TEAMMATES_RECENCY
             signals["date"] = closeness(period, local_day(source.time)) if period else 0.0
         if vote := votes.get((source.project, source.id)):
             signals["ratings"] = vote / (abs(vote) + 1)

@@ -229,7 +229,7 @@ class Library:
     def _logged(self, id: str, project: str | None) -> TrajectoryRow:
         row = self._locate(id, project)[0]
         if row.machine:
-            raise NotFound(f"{row.id} came from the team, and its raw log stays on {row.machine}")
+            raise NotFound(f"{row.id} came from the team, and its raw log stays where it ran")
         return row
 
     def _episode_row(self, id: str, project: str | None) -> EpisodeRow:

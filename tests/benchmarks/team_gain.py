@@ -14,8 +14,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from memtui.curator.evaluation import TASKS_REPLAYED
+from memtui.curator.evaluation import TASKS_REPLAYED, Evaluation
 from memtui.retrieval.replay import replayed_tasks
+from memtui.team.team import Team
 from tests.benchmarks import histories
 from tests.team import postgres
 from tests.team.world import MEMBERS, World, prepare
@@ -28,7 +29,14 @@ class Answer(NamedTuple):
     named: bool  # the payload named a file that the task went on to use
     spoke: bool  # the hook would have handed it over
     from_teammate: bool
-    overlaps: bool  # a source was still going on when the task began
+
+
+class Measured(NamedTuple):
+    evaluation: Evaluation
+    answers: dict[str, Answer]
+    failed: int  # of the person's own commands, in their replayed tasks
+    fixes: int  # those that got an earlier fix
+    proposals: int
 
 
 def split(name):
@@ -53,17 +61,15 @@ def _commonest(names):
 
 def answers(memory, tasks):
     """By episode, for the tasks that used files."""
-    found, library = {}, memory.trajectories
+    found = {}
     for task in (task for task in tasks if task.used.files):
         episode = task.episode
         payload = memory.curator.curate(episode.task, not_session=episode.session, before=episode.time)
         cited = "\n".join(line.text for line in payload.lines if line.citations)
-        ends = (library.lazy_steps(library.episode(source.id))[-1].time or 0 for source in payload.sources)
         found[episode.id] = Answer(
             bool(task.used.named_in(cited).files),
             payload.confident,
             any(source.author for source in payload.sources),
-            any(end > episode.time for end in ends),
         )
     return found
 
@@ -72,8 +78,14 @@ def measure(person, limit):
     with person.active():
         memory = person.memory
         tasks = replayed_tasks(memory.corpus, limit)
-        proposed = memory.dream()
-        return memory.learning.evaluate(limit), answers(memory, tasks), proposed
+        fixes = [
+            memory.fixes.for_failure(step.text, step.output, task.episode.session, step.time)
+            for task in tasks
+            for step in task.steps
+            if step.action == "run" and step.error and not step.rejected
+        ]
+        evaluation, known = memory.learning.evaluate(limit), len(list(filter(None, fixes)))
+        return Measured(evaluation, answers(memory, tasks), len(fixes), known, memory.dream().proposed)
 
 
 def main(name="entire-cli"):
@@ -96,31 +108,30 @@ def main(name="entire-cli"):
             # Tasks with no past of their own are not replayed alone, so they are not replayed in the team.
             limits = [len(replayed_tasks(person.memory.corpus, TASKS_REPLAYED)) for person in people]
             alone = list(map(measure, people, limits))
-            for person in (*people, *people):
-                with person.active():
-                    person.team.share()
-                    assert not person.sync().problems
+            for step in (Team.share, Team.sync):
+                for person in people:
+                    with person.active():
+                        assert not (notices := step(person.team).notices), notices
             joined = list(map(measure, people, limits))
     for number, (own, before, after) in enumerate(zip(logs, alone, joined, strict=True), 1):
         _report(f"Person {number}, {len(own)} logs", before, after)
 
 
 def _report(who, before, after):
-    (old, was, dreamt), (new, now, dreamt_now) = before, after
+    (old, was, *_), (new, now, *_) = before, after
     assert was.keys() == now.keys(), "the tasks differ"
     print(f"\n{who}: {old.tasks} tasks, {old.with_files} with files, {old.with_commands} with commands")
     for a, b in zip(old.scores, new.scores, strict=True):
         changes = (f"{field} {getattr(a, field)} -> {getattr(b, field)}" for field in a._fields[1:])
         print(f"  {a.method:7}{', '.join(changes)}")
     pairs = [(was[id], now[id]) for id in was]
-    apart = [(a, b) for a, b in pairs if not (a.overlaps or b.overlaps)]
-    for label, some in (("tasks with files", pairs), ("those whose sources had all ended", apart)):
-        won, lost = (sum(b.named - a.named == change for a, b in some) for change in (1, -1))
-        print(f"  {label}: {len(some)}, of which {won} newly name a file and {lost} no longer do")
+    won, lost = (sum(b.named - a.named == change for a, b in pairs) for change in (1, -1))
+    print(f"  {won} payloads newly name a file that was used, and {lost} no longer do")
     spoke = ([one.named for one in side if one.spoke] for side in zip(*pairs, strict=True))
     print("  confident, and named a file: " + " -> ".join(f"{sum(one)} of {len(one)}" for one in spoke))
     print(f"  payloads with a teammate's source: {sum(b.from_teammate for _, b in pairs)}")
-    print(f"  proposals: {dreamt.proposed} -> {dreamt_now.proposed}")
+    print(f"  of {before.failed} failed commands, answered: {before.fixes} -> {after.fixes}")
+    print(f"  proposals: {before.proposals} -> {after.proposals}")
 
 
 if __name__ == "__main__":

@@ -103,7 +103,7 @@ def test_the_log_itself_replaces_a_pulled_copy(memory, folders):
 def test_commands_that_need_the_log_say_where_it_is(cli, theirs, command):
     ran = cli(command, theirs.trajectory)
     assert ran.code
-    assert "raw log stays on laptop" in ran.err
+    assert "raw log stays where it ran" in ran.err
 
 
 def test_where_it_left_off_is_not_the_users_request(cli, theirs):

@@ -52,7 +52,7 @@ def test_the_users_other_machine_is_worded_as_theirs(memory, folders, cli):
     text = memory.curate("add a zanzibar coupon package with pnpm").text
     assert "User corrected" in text
     assert "eammate" not in text
-    assert "by you, on laptop" in cli("show", only(found(memory, "zanzibar"))).out
+    assert "by you, on machine laptop" in cli("show", only(found(memory, "zanzibar"))).out
 
 
 def test_a_name_cannot_pass_for_anything_else(memory, folders):
@@ -73,6 +73,19 @@ def test_a_name_cannot_pass_for_anything_else(memory, folders):
 )
 def test_a_models_words_about_the_user(said, shown):
     assert (attributed(said, "mina"), attributed(said, "")) == (shown, said)
+
+
+def test_the_users_own_recent_work_goes_first_among_equals(memory, folders):
+    def worked(log, file):
+        return log.prompt("fix the zanzibar rounding").edit(file).run("pytest", "3 passed").reply("Done.")
+
+    save(worked(ClaudeLog(folders.project), "mine.py"), folders)
+    memory.sync()
+    theirs = [worked(log_of("mina", time=f"2031-05-04T10:0{n}:00Z"), f"{n}.py") for n in range(9)]
+    teammate(memory, folders, "mina", *theirs)
+    found = memory.retriever.retrieve("zanzibar rounding")
+    assert [source.author for source in found.sources][:2] == ["", "mina"]
+    assert found.leads[0].file == "mine.py"
 
 
 def test_commands_name_the_author(memory, folders, cli):

@@ -139,7 +139,7 @@ def session_field(session: Session, episode: Episode) -> TextBlock:
 
 def origin_fields(work: Session | Episode) -> list[TextBlock]:
     """Whose it is, if it came from the team."""
-    return [b.field(tr("By"), b.dotted([work.author or tr("you"), work.machine]))] * bool(work.machine)
+    return [b.field(tr("By"), work.author or tr("you, on another machine"))] * bool(work.machine)
 
 
 def session_page(session: Session, project: str, left: LeftOff | None) -> b.DetailPage:

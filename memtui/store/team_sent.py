@@ -25,6 +25,15 @@ def put(db: Database, remote: str, rows: Iterable[Sent]) -> None:
     db.run_many("INSERT OR REPLACE INTO team_sent VALUES (?, ?, ?, ?, ?)", [(remote, *row) for row in rows])
 
 
+def set_unsent(db: Database, remote: str, ids: Sequence[str]) -> None:
+    if ids:
+        with db.transaction():
+            db.run_many(
+                "UPDATE team_sent SET made = NULL WHERE remote = ? AND id = ?", [(remote, id) for id in ids]
+            )
+            db.run("UPDATE team_shares SET stamp = NULL WHERE remote = ?", (remote,))
+
+
 def forgotten(db: Database, keys: Sequence[str]) -> set[int]:
     """The names that were forgotten in these checkouts."""
     where, values = among("project", ["", *keys])

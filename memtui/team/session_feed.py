@@ -6,16 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from memtui.errors import BadInput, NotFound
+from memtui.errors import MemtuiError, NotFound
 from memtui.search.index import SearchIndex
 from memtui.store import pulled, team_sent, team_shares
 from memtui.store.formats import digest
 from memtui.store.scope import Scope
 from memtui.team import episode_rows, record, selection
+from memtui.team.errors import Refused, ServerAway
 from memtui.team.incoming import Arrival, local_id
 from memtui.team.link import Link
 from memtui.team.selection import Candidate, name_of
 from memtui.team.sessions import SharedSessions
+from memtui.text.sanitize import one_line
 
 _SENT_AT_ONCE = 25
 _RECEIVED_AT_ONCE, _BYTES_AT_ONCE = 200, 2 << 20
@@ -84,7 +86,7 @@ class SessionFeed:
         # Noted first, so that whatever may have reached the server can be erased from it.
         new = [one.sent._replace(made=None) for one in batch if one.sent.id not in known]
         team_sent.put(self._db, link.remote, new)
-        sent = 0
+        sent, failed = 0, set()
         with link.writing():
             ids = [str(id) for one in batch for id in (one.sent.id, one.sent.root)]
             sql = f"SELECT id, origin, erased, made, size FROM memtui.sessions WHERE {_MINE}"
@@ -95,8 +97,15 @@ class SessionFeed:
             for one in batch:
                 if barred.isdisjoint((one.sent.id, one.sent.root)):
                     has_changed = known.get(one.sent.id) not in (None, one.sent.made)
-                    sent += self._send_one(link, one, held.get(one.sent.id), has_changed)
-        team_sent.put(self._db, link.remote, [one.sent for one in batch])
+                    try:
+                        with link.server.transaction():
+                            sent += self._send_one(link, one, held.get(one.sent.id), has_changed)
+                    except (ServerAway, Refused):
+                        raise
+                    except MemtuiError as error:  # it must not hold up the others
+                        link.problems.append(f"{one_line(one.session.id, 60)}: not sent: {error}")
+                        failed.add(one)
+        team_sent.put(self._db, link.remote, [one.sent for one in batch if one not in failed])
         return sent
 
     def _send_one(self, link: Link, one: Candidate, held: Any, has_changed: bool) -> bool:
@@ -106,9 +115,6 @@ class SessionFeed:
             exported = self._sessions.export(one.session.key)
         except NotFound:  # forgotten since it was listed
             return False
-        except BadInput as error:
-            link.problems.append(str(error))
-            return False
         is_another_copy = held and held.erased is None and held.origin != link.origin
         if is_another_copy and episode_rows.size_of(exported) + has_changed <= held.size:
             return False
@@ -116,12 +122,15 @@ class SessionFeed:
         return True
 
     def pull(self, link: Link) -> tuple[int, int]:
-        wanted, gone = [], set()
+        wanted, gone, allowed = [], set(), []
         for row in link.changed("sessions", "name, digest"):
             if row.erased is not None:
                 gone.add((row.author, row.id))
+                # Another of the member's machines may have let a private session be shared again.
+                allowed += [row.id] * ((row.author, row.erased) == (link.me, _UNSHARED))
             elif (row.author, row.origin) != (link.me, link.origin):
                 wanted.append(row)
+        team_sent.set_unsent(self._db, link.remote, allowed)
         keys, stored = self._keys, 0
         for start in range(0, len(wanted), _RECEIVED_AT_ONCE):
             link.progress(start, len(wanted))

@@ -188,6 +188,28 @@ def test_either_machine_erases_what_the_other_sent(world, how):
     assert world.sql("owner", LIVE) == [(0,)]
 
 
+def test_either_machine_lets_a_private_session_be_shared_again(world):
+    desk, laptop = world.sharing("ana", "ana")
+    log = desk.work("rotate the key")
+    desk.sync(), laptop.sync()
+    id = laptop.team.keep_private(log.session)
+    laptop.sync(), desk.sync()
+    laptop.team.keep_private(id, False)
+    laptop.sync(), desk.sync(), desk.sync(), laptop.sync()
+    assert laptop.tasks() == ["rotate the key"]
+
+
+def test_a_session_that_the_server_refuses_holds_up_no_other(world):
+    ana, bo = world.sharing("ana", "bo")
+    world.sql("owner", "ALTER TABLE memtui.sessions ADD CHECK (name <> 'odd')")
+    for id in ("odd", "it's 100% 끝", "a\0b"):
+        ana.memory.record(f"fix the {id}", [{"role": "assistant", "content": "Done \0 \ud800."}], id=id)
+    report = ana.sync()
+    assert (report.sent, len(report.notices)) == ({"session": 2}, 1)
+    assert bo.sync().received == {"session": 2}
+    assert ana.team.status().shares[0].unsent == 1
+
+
 def test_unsharing_on_one_machine_stops_the_other(world):
     desk, laptop = world.sharing("ana", "ana")
     laptop.work("fix the cart"), laptop.sync()

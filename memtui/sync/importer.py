@@ -157,7 +157,7 @@ class Importer:
         return (
             f"memtui copies the session logs {sources}, for every project, into {self._home},"
             " because agents delete old ones. Only you can read that folder, and sync uploads nothing"
-            " unless you turn a model on.\n"
+            " unless you turn a model on or share with a team.\n"
             f"To keep a project out, put this in {self._scope.locations.config_file}:\n"
             '  [sync]\n  exclude = ["~/work/private"]\n'
             "`memtui forget --project NAME` erases what was already copied."

@@ -75,9 +75,10 @@ def unmarked_episodes(db: Database, key: int) -> list[tuple[EpisodeRow, bytes]]:
     return [(EpisodeRow._make(row[:-1]), row["data"]) for row in rows]
 
 
-def set_lost(db: Database) -> None:
-    """Have them all pulled again."""
-    db.run("UPDATE pulled SET digest = NULL")
+def set_lost(db: Database, key: int) -> None:
+    """Have it pulled again."""
+    db.run("UPDATE pulled SET digest = NULL WHERE trajectory = ?", (key,))
+    db.run("DELETE FROM team_cursors")
 
 
 def superseded(db: Database) -> list[int]:

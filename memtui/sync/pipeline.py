@@ -59,10 +59,12 @@ class Sync:
         damage.check(self._db, everything=rebuild)
         damaged = damage.trajectories_with(self._db)
         if rebuild:
+            from memtui.sync.pulled import derive_again
+
+            derive_again(self._db)
             with self._db.transaction():
                 trajectories.mark_all_unread(self._db)
                 episodes.clear_digests(self._db)
-                pulled.set_lost(self._db)
                 chunks.clear_seen(self._db)
         left = {} if paths is None else discovery.pending_logs(self._scope.locations.home)
         sources = [Path(row.source) for row in damaged if row.agent != "generic"]

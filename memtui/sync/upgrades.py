@@ -60,7 +60,7 @@ def _redact_stored(db: Database) -> None:
     from memtui.text.secrets import redact
 
     handovers.flush_pending(db)
-    pulled.redact_again(db)
+    pulled.derive_again(db)
     for name in _OWN_LOGS:
         _redact_file(db.home / name)
     with db.transaction():

@@ -36,11 +36,22 @@ def theirs(memory, folders):
 def test_reading_logs_again_leaves_it_alone(memory, theirs, monkeypatch, cli):
     monkeypatch.setitem(versions.VERSIONS, "claude-code", 99)
     assert not memory.sync().problems
-    assert shared(memory).lost() == []
     assert not memory.sync(rebuild=True).problems
-    assert found(memory, "zanzibar") == [theirs.id]
-    assert len(shared(memory).lost()) == 1
+    assert memory.trajectories.episode(only(found(memory, "zanzibar"))) == theirs
+    assert shared(memory).lost() == []
     assert "amage" not in cli("doctor").out
+
+
+def test_a_rebuild_pulls_damaged_steps_again(world):
+    ana, bo = world.sharing("ana", "bo")
+    ana.work(THEIRS)
+    ana.sync()
+    bo.work("tidy the cart")
+    bo.sync()
+    bo.memory.scope.db.run("UPDATE steps SET data = x'00'")
+    assert not bo.memory.sync(rebuild=True).problems
+    bo.sync()
+    assert len(found(bo.memory, "zanzibar")) == 1
 
 
 def test_a_redaction_upgrade_reaches_it(memory, theirs, monkeypatch):

@@ -13,7 +13,7 @@ from memtui.projects import Project
 from memtui.store import team_sent, trajectories
 from memtui.store.database import Database
 from memtui.store.formats import digest
-from memtui.store.team_notes import LEAVING, SENT
+from memtui.store.team_notes import LEAVING
 
 _WEIGHTS = "weights."
 
@@ -137,13 +137,12 @@ class RowMerger:
                 self._add_children(table, "change", row["id"], change)
 
     def _team_notes(self) -> None:
-        """Versions that may never have reached the server wait until their project is shared from here."""
+        """The user's own versions, which wait until their project is shared from here. Any may have left."""
         for row in self._rows("team_note_versions"):
-            if row["state"] != SENT:
-                made = self._rows("changes", id=row["change"])[:1]
-                own = [self._find("changes", time=old["time"], summary=old["summary"]) for old in made]
-                change = next((found["id"] for found in own if found), None)
-                self._add("team_note_versions", row, state=LEAVING, change=change)
+            made = self._rows("changes", id=row["change"])
+            own = [self._find("changes", time=old["time"], summary=old["summary"]) for old in made]
+            change = next((found["id"] for found in own if found), None)
+            self._add("team_note_versions", row, state=max(row["state"], LEAVING), change=change)
 
     def _handovers(self) -> None:
         for row in self._rows("handovers"):

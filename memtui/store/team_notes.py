@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from memtui.errors import Conflict
-from memtui.store import team_shares, trajectories
+from memtui.store import handovers, team_shares, trajectories
 from memtui.store.database import Database
 
 PREFIX = "team:"  # of a team note's id, wherever it stands among other notes'
@@ -110,17 +110,21 @@ def erase(db: Database, remote: str, named: Iterable[tuple[str, str]]) -> int:
     where = "remote = ? AND author = ? AND id = ?"
     going = [version for name in named for version in _select(db, where, (remote, *name))]
     if going:
+        handovers.flush_pending(db)
         with db.transaction():
             db.run_many(
                 f"DELETE FROM team_note_versions WHERE {where}", [(remote, v.author, v.id) for v in going]
             )
-            db.run_many("DELETE FROM handover_sources WHERE id = ?", {(PREFIX + v.note,) for v in going})
+            notes = {(PREFIX + version.note,) for version in going}
+            db.run_many("DELETE FROM handover_sources WHERE id = ?", notes)
+            db.run_many("DELETE FROM model_texts WHERE instr(sent, ?)", notes)
             trajectories.delete(db, [])  # it records that deleted bytes are still to be wiped
     return len(going)
 
 
 def keep_own(db: Database, remote: str, author: str) -> int:
     """Erase all but unsent versions and the notes that only `author` wrote, which wait to be sent again."""
+    handovers.flush_pending(db)
     with db.transaction():
         sent = _select(db, "remote = ? AND state = ?", (remote, SENT))
         joint = {version.note for version in sent if version.author != author and version.text}

@@ -16,12 +16,18 @@ from memtui.team.link import Link
 
 Session = tuple[str, str]  # a member, and their id for it
 _STORED_AT_ONCE = 500
+_MOST_CITED, _LONGEST_NAME = 1_000, 500
 
 
 class Outbound(NamedTuple):
     cites: tuple[Session, ...]
     content: dict[str, object]  # by column
     stands: bool = True  # otherwise it was taken back
+
+    @property
+    def fits(self) -> bool:
+        """Whether the server would take it. A row that it refused would stop every sync."""
+        return len(self.cites) <= _MOST_CITED and all(len(name) <= _LONGEST_NAME for _, name in self.cites)
 
     @property
     def id(self) -> str:
@@ -63,7 +69,7 @@ class CitingFeed:
         return len(going)
 
     def push(self, link: Link) -> int:
-        rows = {row.id: row for row in self.outbound(link.me) if row.stands}
+        rows = {row.id: row for row in self.outbound(link.me) if row.stands and row.fits}
         held = self._held(link) if rows else {}
         new = [row for id, row in rows.items() if id not in held]
         shared = _shared(link, {session for row in new for session in row.cites})
@@ -97,6 +103,8 @@ class CitingFeed:
                         for member, id in row.cites
                     ]
                     stored += self.store(link, author, row, cited) and not was_here
+        if erased:
+            db.checkpoint()  # the write-ahead log still holds their text
         return stored, erased
 
     def withdraw(self, link: Link) -> int:

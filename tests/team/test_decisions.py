@@ -1,19 +1,20 @@
 """Decisions and ratings: what is shared, what it changes for the others, and when it is erased."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from memtui.store import search
+from memtui.errors import Conflict
+from memtui.store import search, team_decisions
+from memtui.store.database import SCHEMA_DIR, Database
+from tests.team.test_notes import away, sync
 from tests.team.world import REMOTE
 
 RULE = "Always run the database migrations before every deploy."
 TASK = "fix the flaky upload test"
 DECISIONS = "SELECT author, kind, reason, lessons FROM memtui.decisions WHERE erased IS NULL"
 RATINGS = "SELECT author, helpful FROM memtui.ratings WHERE erased IS NULL"
-
-
-def sync(*people):
-    for person in (*people, *people):
-        person.sync()
 
 
 def episode(person, task=TASK):
@@ -143,6 +144,36 @@ def test_a_member_who_goes_takes_their_decisions_and_ratings(world, pair, how):
     ana.sync()
     assert world.sql("owner", DECISIONS) == world.sql("owner", RATINGS) == []
     assert (ana.memory.queue.team_decisions(), votes(ana)) == ([], 0)
+
+
+def test_leaving_waits_for_the_server_while_a_decision_is_on_it(pair, tmp_path):
+    _, bo = pair
+    bo.memory.queue.reject([propose(bo)])
+    bo.sync()
+    with away(bo, tmp_path):
+        with pytest.raises(Conflict, match="decisions and ratings"):
+            bo.team.leave()
+        bo.team.leave(force=True)
+        assert bo.team.membership is None
+
+
+def test_older_decisions_are_shared_without_reasons_unless_they_changed_a_note(tmp_path):
+    home = tmp_path / "old"
+    home.mkdir()
+    with closing(sqlite3.connect(home / "memtui.sqlite")) as old:
+        for file in sorted(SCHEMA_DIR.glob("*.sql"))[:16]:
+            old.executescript(file.read_text("utf-8"))
+        old.executescript("""
+            PRAGMA user_version = 16;
+            INSERT INTO trajectories (key, id, project) VALUES (1, 't', '/shop');
+            INSERT INTO changes VALUES (1, '/shop', 'done', '', 'Reject proposal 1a: too rude', 1, '[]'),
+                (2, '/shop', 'done', '', 'Approve proposal 2b: update deploys.md', 2, '[]');
+            INSERT INTO decisions VALUES (1, 'reject', 'f1', 'Use tabs.', 'too rude', 1),
+                (1, 'reject', 'f2', 'From a daily log.', 'too rude', NULL),
+                (2, 'approve', 'f3', 'Deploy on Fridays.', '2031-05-04 f3', 1);
+        """)
+    with closing(Database(home)) as db:
+        assert team_decisions.own(db, ["/shop"]) == [("reject", 1, "", True, (("f1", "Use tabs.", 1),))]
 
 
 def test_teammates_ratings_count_and_never_outweigh_the_users(world, pair):

@@ -1,12 +1,14 @@
 """Team notes: who sees what, what happens to changes made at once, and what the server allows."""
 
 import random
+from contextlib import contextmanager
 
 import pytest
 
 from memtui.agents import tools
 from memtui.errors import BadInput, Conflict, NotFound
 from memtui.store import team_notes as rows
+from memtui.store import team_shares
 from tests.team.world import REMOTE
 
 RULE = "Run the database migrations before every deploy."
@@ -50,6 +52,14 @@ def holds(person, text):
     files = (file for file in person.memory.locations.home.rglob("*") if file.is_file())
     person.memory.close()  # closing any descriptor of the database would drop its locks
     return any(text.encode() in file.read_bytes() for file in files)
+
+
+@contextmanager
+def away(person, empty_folder):
+    db, joined = person.memory.scope.db, person.team.membership
+    team_shares.join(db, joined._replace(server=f"host={empty_folder} user={person.role}"))
+    yield
+    team_shares.join(db, joined)
 
 
 @pytest.fixture
@@ -317,6 +327,19 @@ def test_an_unsent_edit_comes_back_from_a_backup(world, pair, tmp_path):
     sync(bo, ana)
     assert texts(ana) == ["Migrate on Fridays."]
     assert len(world.sql("owner", LIVE)) == 2
+    new.memory.history.undo()
+    assert texts(new) == [RULE]
+
+
+def test_changes_wait_while_the_server_is_away(world, pair, tmp_path):
+    ana, bo = pair
+    with away(bo, tmp_path):
+        edit(bo, "Migrate on Fridays.")
+        approve(bo, "The staging cluster sleeps at night.")
+        assert "cannot connect" in bo.team.sync_if_joined().problem
+        assert len(bo.memory.search("staging cluster")) == 1
+    sync(bo, ana)
+    assert texts(ana) == ["Migrate on Fridays.", "The staging cluster sleeps at night."]
 
 
 def test_the_commands_list_edit_settle_and_prune(pair, cli):

@@ -278,7 +278,7 @@ def _list_forgotten(plan: ForgetPlan) -> None:
 
 def _report_forgotten(plan: ForgetPlan, summary: str) -> None:
     say(summary)
-    if any(each.machine for each in plan.trajectories):
+    if any(each.author for each in plan.trajectories):
         say(tr("What came from the team is erased on this machine only, and is not pulled again."))
     if plan.notes:
         say("These notes cite them, and stay as they are:")

@@ -25,6 +25,7 @@ from memtui.memory import Memory
 from memtui.sync.report import Progress
 from memtui.text.dates import local_minute, parse_time
 from memtui.text.sanitize import counted, one_line
+from memtui.trajectories.agents import AGENTS
 
 if TYPE_CHECKING:
     from memtui.sync.forget import ForgetPlan
@@ -54,7 +55,8 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
     for problem in (*report.problems, *report.notices):
         if problem not in said:
             warn(str(problem))
-    for variable in () if paths else ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR"):
+    others = (name for agent in AGENTS.values() for name in agent.variables)
+    for variable in () if paths else ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR", *others):
         if (folder := os.environ.get(variable)) and not os.path.isdir(absolute(folder)):
             warn(f"{folder}: no such folder, though {variable} names it")
     if memory.settings.meaning.enabled:

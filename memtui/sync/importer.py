@@ -153,7 +153,7 @@ class Importer:
     def notice(self) -> str:
         """What sync copies, where to, and how to keep a project out."""
         folders = [str(folder) for folder in self.looked_in()[1:] if os.path.isdir(folder)]
-        sources = f"in {', '.join(folders)}" if folders else "of Claude Code, Codex and OpenClaw"
+        sources = f"in {', '.join(folders)}" if folders else "of your agents"
         return (
             f"memtui copies the session logs {sources}, for every project, into {self._home},"
             " because agents delete old ones. Only you can read that folder, and sync uploads nothing"

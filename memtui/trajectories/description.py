@@ -52,6 +52,13 @@ class Description(NamedTuple):
         """The agent's own folder, whether or not it exists."""
         return resolve(self.home, locations) or Path(getattr(locations, self.short))
 
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that name its own folders. Those of XDG are every program's."""
+        forms = (*self.home, *(form for place in self.places for form in place.base))
+        names = (form.partition("/")[0][1:] for form in forms if form.startswith("$"))
+        return [name for name in dict.fromkeys(names) if not name.startswith("XDG_")]
+
     def base_of(self, place: Place, locations: Locations) -> Path:
         return resolve(place.base, locations) or self.folder(locations)
 

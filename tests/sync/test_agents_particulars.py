@@ -93,6 +93,48 @@ def test_a_programs_own_exit_code_line_is_only_output(memory, folders):
     assert (steps(memory)[1].error, steps(memory)[1].output) == (False, "Exit Code: 3\nand then it passed")
 
 
+@pytest.mark.parametrize(
+    ("output", "failed"),
+    [
+        ("Command: make\nOutput: ok\nError: (none)\nExit Code: 0\nSignal: 0\nProcess Group PGID: 7", False),
+        ("Output: killed\nSignal: 9\nProcess Group PGID: 7", True),
+        ("Output: no\nExit Code: 2", True),
+        ("<tool_output_masked>\nno\n[Exit Code: 2]\n\nOutput too large.\n</tool_output_masked>", True),
+        ("Command was automatically cancelled because it exceeded the timeout of 5.0 minutes.", True),
+    ],
+)
+def test_how_a_command_of_geminis_ended(memory, folders, output, failed):
+    sync(
+        memory,
+        folders,
+        GeminiLog(folders.project).prompt(TASK).tool("run_shell_command", {"command": "make"}, output),
+    )
+    assert steps(memory)[1].error == failed
+
+
+def test_a_generic_document_with_info_and_messages_is_not_opencodes(memory, folders):
+    messages = [{"role": "user", "content": TASK}, {"role": "assistant", "content": "Done."}]
+    (file := folders.user / "run.json").write_text(
+        json.dumps({"info": {"cost": 1}, "messages": messages}, indent=2)
+    )
+    memory.sync([file])
+    assert only(memory.trajectories.list()).agent == "generic"
+
+
+def test_copilots_own_command_and_a_call_id_that_comes_again(memory, folders):
+    log = CopilotLog(folders.project).prompt(TASK)
+    log.event("tool.user_requested", toolCallId="own", arguments={"command": "ls"})
+    for id, output in (("own", "a.py"), ("call_0", "one"), ("call_0", "two")):
+        log.event("tool.execution_start", toolCallId=id, toolName="bash", arguments={"command": "ls"})
+        log.event("tool.execution_complete", toolCallId=id, success=True, result={"content": output})
+    sync(memory, folders, log)
+    assert [(step.kind, step.output) for step in steps(memory)[1:]] == [
+        ("notice", "a.py"),
+        ("tool", "one"),
+        ("tool", "two"),
+    ]
+
+
 def test_a_broken_document_or_message_is_named(memory, folders):
     log = solved(GeminiDocument, folders.project)
     (path := log.save(folders.user)).write_bytes(log.data()[:-40])

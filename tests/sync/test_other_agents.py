@@ -275,6 +275,11 @@ def test_a_variable_moves_the_place(memory, folders, monkeypatch, Log, variable,
     assert memory.sync().added == 1
 
 
+def test_a_variable_that_names_no_folder_is_reported(cli, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", "/no/such/folder")
+    assert "/no/such/folder: no such folder, though COPILOT_HOME names it" in cli("sync").err
+
+
 def test_tests_and_the_demo_see_none_of_the_users_places(memory, folders, monkeypatch):
     assert all(
         root.folder.is_relative_to(folders.user.parent) for root in roots(find_locations(), memory.project)

@@ -91,7 +91,7 @@ class CopilotReader(LogReader):
         self._branches = Branches()
         self._lines: dict[str, int] = {}  # of events, by id
         self._left: set[int] = set()
-        self._started: set[str] = set()
+        self._own_commands: set[str] = set()  # the ids of the calls that the human made
         self._running: dict[str, int] = {}  # the places of commands that went on, by their shell
         self._questions: dict[int, str] = {}
 
@@ -139,6 +139,7 @@ class CopilotReader(LogReader):
         elif kind == "tool.execution_complete":
             self._result(data)
         elif kind == "tool.user_requested":
+            self._own_commands.add(str(data.get("toolCallId")))
             self.shell_escape(string(mapping(data.get("arguments")).get("command")), "")
         elif kind == "system.notification":
             text = string(data.get("content"))
@@ -182,9 +183,8 @@ class CopilotReader(LogReader):
             self._branches.add_prompt(id)
 
     def _call(self, data: Record) -> None:
-        if (id := str(data.get("toolCallId"))) in self._started:
+        if (id := str(data.get("toolCallId"))) in self._own_commands or id in self._calls:
             return
-        self._started.add(id)
         at = self.call(id, data["toolName"], data.get("arguments"))
         if data["toolName"] == "ask_user":
             self._questions[at] = string(mapping(data.get("arguments")).get("question"))
@@ -193,7 +193,7 @@ class CopilotReader(LogReader):
         result, error = mapping(data.get("result")), mapping(data.get("error"))
         output = output_of(result.get("content")) or string(error.get("message")) or string(data.get("error"))
         output, failed = _HOOK_GUIDANCE.split(output, 1)[0], data.get("success") is False
-        if data.get("isUserRequested"):
+        if data.get("isUserRequested") or str(data.get("toolCallId")) in self._own_commands:
             self.shell_escape("", output)
         elif (at := self.awaited(data.get("toolCallId"))) is None:
             self.answer(at, output, failed)

@@ -103,7 +103,7 @@ class GeminiReader(PartsReader):
         return "sessionId" in record and "projectHash" in record and "messages" not in record
 
     @staticmethod
-    def recognises_document(start: Record) -> bool:
+    def recognises_document(start: Record, head: str) -> bool:
         return {"sessionId", "projectHash", "messages"} <= start.keys()
 
     @staticmethod
@@ -205,7 +205,7 @@ class GeminiReader(PartsReader):
         self._settled = len(self.steps)
 
     def _follow(self, before: str, prompt: str) -> None:
-        if prompt in self._lines:
+        if prompt in self._lines or before == next(reversed(self._lines), ""):
             return
         if before in self._lines:
             later = (line for line in self._lines.values() if line > self._lines[before])

@@ -75,6 +75,7 @@ _LONGEST_SUMMARY = 4 << 20
 _OWN_COMMAND = "The following tool was executed by the user"
 _REFUSALS = ("The user rejected permission", "The user dismissed this question")
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_EXPORTED = re.compile(r'"(?:sessionID|projectID)" ?:|"id" ?: ?"ses_')
 _EDIT = Like("edit", {"oldString": "old_string", "newString": "new_string"})
 _PATCH = Like("apply_patch", {"patchText": "patch"})
 
@@ -106,8 +107,9 @@ class OpenCodeReader(LogReader):
         return record.get("type") in (_SESSION, _MESSAGE)
 
     @staticmethod
-    def recognises_document(start: Record) -> bool:
-        return start.keys() == {"info", "messages"} and start["info"] == {} and start["messages"] == []
+    def recognises_document(start: Record, head: str) -> bool:
+        """Generic records may have `info` and `messages` too."""
+        return start.get("info") == {} and bool(_EXPORTED.search(head))
 
     @staticmethod
     def records_in(document: Record) -> Iterator[Record]:

@@ -50,8 +50,9 @@ def detect(head: bytes, likely: Agent = "") -> Agent | None:
 
 def detect_document(head: bytes) -> Agent | None:
     """The agent whose session is the one JSON document that starts with these bytes."""
-    start = head_document(head)
-    return next((agent for agent in _IN_ORDER if start and reader_of(agent).recognises_document(start)), None)
+    start, text = head_document(head)
+    found = (agent for agent in _IN_ORDER if start and reader_of(agent).recognises_document(start, text))
+    return next(found, None)
 
 
 def identify(agent: Agent, head_lines: Iterable[bytes], name: str = "") -> LogHeader:

@@ -126,8 +126,8 @@ class LogReader(ABC):
         return ""
 
     @staticmethod
-    def recognises_document(start: Record) -> bool:
-        """Whether a JSON document with these outermost keys is one of this agent's sessions."""
+    def recognises_document(start: Record, head: str) -> bool:
+        """Whether a JSON document with these outermost keys, and this text first, is this agent's."""
         return False
 
     @staticmethod

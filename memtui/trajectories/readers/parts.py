@@ -34,6 +34,8 @@ _TRAILER = re.compile(
     r"(?m)^(?:Error: \(none\)\n)?(?:\[?Exit Code: (-?\d{1,12}|\(none\))\]?(?:\n|\Z))?(?:Signal: (.*)\n?)?"
     r"(?:Background PIDs: .*\n?)?(?:Process Group PGID: .*|(?<=\S)\Z)"
 )
+# An old output of which the client kept only a preview.
+_MASKED = re.compile(r"(?s)<tool_output_masked>.*Exit Code: (\d{1,12})")
 _OWN_COMMAND = re.compile(
     r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n"
 )
@@ -92,9 +94,11 @@ class PartsReader(LogReader):
             self.exited(at, output, None, failed or output.startswith(_TIMED_OUT))
             return
         code = None if failed else 0
-        if trailers := [match for match in _TRAILER.finditer(output) if match[0]]:
+        if masked := _MASKED.match(output):
+            code = int(masked[1])
+        elif trailers := [match for match in _TRAILER.finditer(output) if match[0]]:
             last = trailers[-1]
-            output, failed = output[: last.start()], failed or last[2] not in (None, "(none)")
+            output, failed = output[: last.start()], failed or last[2] not in (None, "(none)", "0")
             code = int(last[1]) if last[1] not in (None, "(none)") else None if failed else 0
         if output.startswith("Command: ") and "\nOutput: " in output:
             output = output.partition("\nOutput: ")[2]

@@ -130,9 +130,10 @@ def head_records(head: bytes) -> Iterator[Record]:
         yield from filter(None, records)
 
 
-def head_document(head: bytes) -> Record:
-    """The outermost keys of the object that a file starts with, over however many lines."""
-    return _start_of(_as_utf8(head))
+def head_document(head: bytes) -> tuple[Record, str]:
+    """The outermost keys of the object that a file starts with, over however many lines, and the text."""
+    head = _as_utf8(head)
+    return _start_of(head), head.decode("utf-8", "replace")
 
 
 def _as_utf8(head: bytes) -> bytes:

@@ -172,7 +172,7 @@ class TrajectoriesPane(ResumingPane):
             tr("No trajectories in any project yet.")
             if memory.everything
             else tr("No trajectories in {name} yet.", name=memory.project.name),
-            tr("Logs appear here once Claude Code, Codex or OpenClaw has worked in it."),
+            tr("Logs appear here once an agent has worked in it."),
             ("p", tr("switch to another project, or to all of them")),
             ("ctrl+r", tr("sync again")),
             ("ctrl+t", tr("open the demo")),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from memtui.dream.concepts import Similarity
@@ -12,7 +13,7 @@ from memtui.store.team_decisions import TeamDecision
 
 
 def with_decisions(proposals: Iterable[Proposal], made: Iterable[TeamDecision]) -> list[Proposal]:
-    """The proposals, each with every member's latest decision on it. `made` is newest first.
+    """The proposals, each with every member's closest decision. `made` is newest first, which breaks ties.
 
     Ids differ between machines, so they are matched as the user's own are: by lessons, and their rewordings.
     """
@@ -30,10 +31,10 @@ def with_decisions(proposals: Iterable[Proposal], made: Iterable[TeamDecision]) 
     def matching(proposal: Proposal) -> tuple[TeamDecision, ...]:
         keys = {lesson.fingerprint for lesson in proposal.evidence if lesson.marked}
         keys.update(decided.akin(Theme(proposal.id, proposal.evidence)))
-        latest: dict[str, TeamDecision] = {}
-        for row in rows:
-            if row.fingerprint in keys:
-                latest.setdefault(others[row.change].author, others[row.change])
-        return tuple(latest.values())
+        # Lessons may be grouped differently here, so several of a member's decisions can touch one theme.
+        closest: dict[str, TeamDecision] = {}
+        for number, _ in Counter(row.change for row in rows if row.fingerprint in keys).most_common():
+            closest.setdefault(others[number].author, others[number])
+        return tuple(closest.values())
 
     return [one if one.action == "prune" else one._replace(team=matching(one)) for one in proposals]

@@ -34,7 +34,7 @@ def main():
         before, start = bytes_read(), time.process_time()
         assert memory.sync().updated == 1
         read, took = bytes_read() - before, time.process_time() - start
-        detail = f"{read / 1e6:.0f} of {size / 1e6:.0f} MB, in {took:.2f} s of CPU; the first sync took {first:.0f}"
+        detail = f"{read / 1e6:.0f} of {size / 1e6:.0f} MB, in {took:.2f} s of CPU; first sync {first:.0f} s"
         report(
             "bytes read after one more turn, of the database's size", read / size, at_most=0.1, detail=detail
         )

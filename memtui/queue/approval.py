@@ -82,10 +82,12 @@ def _loaded_by(scope: Scope, audience: Audience, file: str) -> str:
 
 def _audience_warnings(audience: Audience, file: str, said: tuple[str, ...]) -> Iterator[str]:
     for agent, hidden in audience.hidden_by(file).items():
-        yield f"{title_of(agent)} will stop loading {', '.join(hidden)} once {file} exists"
+        yield f"{title_of(agent)} may stop loading {', '.join(hidden)} once {file} exists"
     for agent in audience.missed_by(file):
         deaf = f"{title_of(agent)} will not load this rule"
-        if not any(warning.startswith(deaf) for warning in said):
+        if agent in audience.seen_by(file, formerly=True):
+            yield f"{title_of(agent)} loads {file} only in its older versions"
+        elif not any(warning.startswith(deaf) for warning in said):
             own = audience.importer(agent)
             yield f"{deaf}: it would with the line @{file} in {own}" if own else deaf
 

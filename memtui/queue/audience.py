@@ -43,15 +43,15 @@ class Audience:
         own = (one.agent for one in self._library.list() if not one.parent and not one.author)
         return Counter(agent for agent in own if agent in known)
 
-    def seen_by(self, file: str) -> list[str]:
-        """Every agent that loads a file, or would once it is made."""
+    def seen_by(self, file: str, *, formerly: bool = False) -> list[str]:
+        """Every agent that loads a file, or would once it is made. With `formerly`, in any version."""
         kind = self._project.kind
         if not is_rules(file):
             return [_READS_NOTES[kind]] if kind in _READS_NOTES else []
         if kind == "openclaw" and file == "AGENTS.md":
             return ["openclaw"]
         path, made = os.path.realpath(self._root / file), self._made(file)
-        return [agent for agent in _all_rules() if path in self._loaded(agent, made)]
+        return [agent for agent in _all_rules() if path in self._loaded(agent, made, formerly)]
 
     def missed_by(self, file: str) -> list[str]:
         """The project's agents that do not load a file."""
@@ -88,11 +88,12 @@ class Audience:
         path = os.path.realpath(self._root / file)
         return {} if os.path.isfile(path) else {path: rule_files.opening(self._root, file)}
 
-    def _loaded(self, agent: str, made: Made) -> set[str]:
+    def _loaded(self, agent: str, made: Made, formerly: bool = True) -> set[str]:
         rules = _all_rules()[agent]
-        loaded = self._present(AGENTS[agent].folder(self._locations), rules.user, rules, made)
+        skipped = set(() if formerly else rules.formerly)
+        loaded = self._present(AGENTS[agent].folder(self._locations), {*rules.user} - skipped, rules, made)
         if self._root.is_absolute():
-            loaded |= self._present(self._root, self._project_names(agent), rules, made)
+            loaded |= self._present(self._root, {*self._project_names(agent)} - skipped, rules, made)
         latest = loaded
         for _ in range(_DEEPEST_IMPORT * rules.imports):
             named = {name for path in latest for name in rule_files.imports(Path(path), made.get(path))}

@@ -15,6 +15,7 @@ class Rules(NamedTuple):
     project: tuple[str, ...]  # from the project's root
     user: tuple[str, ...] = ()  # from the agent's own folder, or from `~/`
     unless: Mapping[str, tuple[str, ...]] = {}  # a file is skipped where one of these others exists
+    formerly: tuple[str, ...] = ()  # those of the names that only its older versions load
     imports: bool = False  # whether `@path` in a file loads that file too
     setting: tuple[str, ...] = ()  # the key in its settings that names other files in place of `project`
     setting_adds: bool = False  # whether those are loaded as well as `project`

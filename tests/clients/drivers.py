@@ -14,11 +14,12 @@ from tests.clients.model import Call, Part
 
 class Driver:
     name: str
+    line = ""  # tells apart the packages of one client
     briefs_subagents = True
 
     def __init__(self, box: Box):
         self.box = box
-        self.package = packages.installed(self.name)
+        self.package = packages.installed(self.name + self.line)
         self.project = box.home / "shop"
 
     def set_up(self, more: dict[Path, str]) -> None:
@@ -364,5 +365,30 @@ class OpenCodeDriver(Driver):
         return [Call("task", {"prompt": task, "description": "Helper", "subagent_type": "general"})]
 
 
+class OpenCode2Driver(OpenCodeDriver):
+    line = "2"
+
+    @property
+    def program(self):
+        return [min(self.package.parent.glob("cli-linux-*")) / "bin" / "opencode", "--standalone"]
+
+    def run(self, command):
+        return [Call("shell", {"command": command})]
+
+    def edit(self, file, old, new):
+        path = {"path": str(self.project / file)}
+        return [Call("read", path), Call("edit", {**path, "oldString": old, "newString": new})]
+
+    def create(self, file, line):
+        return [Call("write", {"path": str(self.project / file), "content": f"{line}\n"})]
+
+    def mcp(self, tool, arguments, until=""):
+        code = f"return await tools.memtui.{tool}({json.dumps(arguments)});"
+        return [Call("execute", {"code": code}, until=until)]
+
+    def delegate(self, task):
+        return [Call("subagent", {"prompt": task, "description": "Helper", "agent": "general"})]
+
+
 _ALL = (ClaudeDriver, CodexDriver, OpenClawDriver, GeminiDriver, QwenDriver, CopilotDriver, OpenCodeDriver)
-DRIVERS = {driver.name: driver for driver in _ALL}
+DRIVERS = {driver.name + driver.line: driver for driver in (*_ALL, OpenCode2Driver)}

@@ -14,6 +14,7 @@ PINNED = {
     "qwen": ("@qwen-code/qwen-code", "0.24.4"),
     "copilot": ("@github/copilot", "1.0.102"),
     "opencode": ("opencode-ai", "1.19.5"),
+    "opencode2": ("@opencode/cli", "2.2.5"),
 }
 OLDEST_NODE = (24, 16)  # OpenClaw's
 

@@ -63,8 +63,10 @@ def test_a_client_loads_the_files_that_memtui_says_it_does(name, layout, tmp_pat
 
     sent = next(request.text for request in client.session(Part(TASK, [], "None.")).requests if request.task)
 
-    (agent,) = [agent.name for agent in AGENTS.values() if agent.short == name]
+    (agent,) = [agent.name for agent in AGENTS.values() if agent.short == client.name]
     with Memory(cwd=client.project, locations=box.locations) as memory:
         audience = Audience(memory.scope, memory.trajectories)
-        said = {file for file in paths if agent in audience.seen_by(str(paths[file]))}
+        said = {
+            file for file in paths if agent in audience.seen_by(str(paths[file]), formerly=name == "opencode")
+        }
     assert {file for file in paths if marks[file] in sent} == said

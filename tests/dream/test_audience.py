@@ -58,7 +58,7 @@ def test_the_default_target_is_the_file_that_both_clients_load(memory, folders, 
         (["gemini", "codex"], {"GEMINI.md": "@./AGENTS.md"}, "AGENTS.md", ()),
         (["gemini", "codex", "codex"], {"GEMINI.md": ""}, "AGENTS.md", ("gemini",)),
         (["gemini", "gemini", CLAUDE], {}, "GEMINI.md", (CLAUDE,)),
-        (["opencode", "codex", "codex"], {"CLAUDE.md": ""}, "CLAUDE.md", ("codex",)),
+        (["opencode", "codex", "codex"], {"CLAUDE.md": ""}, "note", ("codex", "opencode")),
         (["codex"], {"AGENTS.override.md": "", "AGENTS.md": ""}, "note", ("codex",)),
         (
             ["gemini"],
@@ -86,7 +86,14 @@ def test_a_link_is_loaded_under_both_names(memory, folders, used):
 def test_a_file_that_would_hide_another_is_warned_of(memory, folders, used):
     write(folders.project, {"CLAUDE.md": "# Rules\n"})
     used("codex")
-    assert preview(memory).warnings == ("OpenCode will stop loading CLAUDE.md once AGENTS.md exists",)
+    assert preview(memory).warnings == ("OpenCode may stop loading CLAUDE.md once AGENTS.md exists",)
+
+
+def test_a_file_that_only_older_versions_load_is_not_counted_on(memory, used):
+    used("opencode")
+    shown = preview(memory, "CLAUDE.md")
+    assert shown.missed_by == ("opencode",)
+    assert shown.warnings == ("OpenCode loads CLAUDE.md only in its older versions",)
 
 
 def test_a_file_that_none_of_the_projects_agents_load_is_warned_of(memory, used):

@@ -51,6 +51,7 @@ RULES = Rules(
         "CONTEXT.md": ("AGENTS.md", "CLAUDE.md"),
         "~/.claude/CLAUDE.md": ("AGENTS.md",),
     },
+    formerly=("CLAUDE.md", "CONTEXT.md", "~/.claude/CLAUDE.md"),  # OpenCode 1
 )
 CONNECTION = Connection(
     events=("UserPromptSubmit", "Stop", "SessionStart", "SubagentStart", "PostToolUseFailure"),
@@ -62,7 +63,7 @@ CONNECTION = Connection(
     server_argv=True,
     comments=True,
     dialect=Dialect(log="opencode*.db"),
-    notice="OpenCode downloads a package when it first starts with a plugin. OpenCode 2 gets no hook.",
+    notice="OpenCode 1 waits for a download when it first starts with a plugin.",
 )
 
 # A log's records: one for the session, and one for each message, which names the message before it.

@@ -16,6 +16,7 @@ class Driver:
     name: str
     line = ""  # tells apart the packages of one client
     briefs_subagents = True
+    lists_servers = ("mcp", "list")
 
     def __init__(self, box: Box):
         self.box = box
@@ -39,7 +40,7 @@ class Driver:
 
     def mcp_servers(self) -> list[str]:
         """The words of the client's own list of its MCP servers."""
-        listed = self.box.run(*self.program, "mcp", "list", cwd=self.project)
+        listed = self.box.run(*self.program, *self.lists_servers, cwd=self.project)
         return re.findall(r"[\w./-]+", listed.out + listed.err)
 
     def trust_hooks(self) -> None:
@@ -367,6 +368,7 @@ class OpenCodeDriver(Driver):
 
 class OpenCode2Driver(OpenCodeDriver):
     line = "2"
+    lists_servers = ("debug", "config")  # `mcp list` answers before a new server has read its settings
 
     @property
     def program(self):

@@ -74,6 +74,7 @@ _WATCHED = 10
 # A prompt's `summary` holds every file that its turn changed, and must not make the prompt too long to read.
 _LONGEST_SUMMARY = 4 << 20
 _OWN_COMMAND = "The following tool was executed by the user"
+_TO_A_SUBAGENT = "You are a subagent spawned by another session.\n"
 _REFUSALS = ("The user rejected permission", "The user dismissed this question")
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
 _EXPORTED = re.compile(r'"(?:sessionID|projectID)" ?:|"id" ?: ?"ses_')
@@ -198,6 +199,7 @@ class OpenCodeReader(LogReader):
     def _user(self, info: Record, parts: list[Record]) -> None:
         self._own_command = any(part.get("text") == _OWN_COMMAND for part in parts)
         text = without_payload(string(info.get("text"))).strip() or _words(parts)
+        text = text.removeprefix(_TO_A_SUBAGENT)
         # `opencode run` puts quotes around an argument that has a space.
         if " " in text and (quoted := _QUOTED.fullmatch(text)):
             text = quoted[1].replace('\\"', '"')

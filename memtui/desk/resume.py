@@ -14,6 +14,8 @@ from memtui import programs
 from memtui.errors import MemtuiError, ReadOnly
 from memtui.memory import Memory
 from memtui.store import atomic
+from memtui.sync import sources
+from memtui.sync.discovery import LogFinder, roots
 from memtui.text.sanitize import one_line, plain
 from memtui.trajectories import readers
 from memtui.trajectories.agents import AGENTS, title_of
@@ -73,8 +75,17 @@ def plan(memory: Memory, session: Session) -> Reopening:
         raise CannotResume(f"the session's folder, {one_line(folder, 200)}, is not on this machine")
     if plain(folder) != folder or "\n" in folder:
         raise CannotResume(f"the name of the session's folder has control characters: {folder!r}")
+    if readers.source_of(session.agent) and not _is_in_a_database(memory, session):
+        raise CannotResume(f"{title_of(session.agent)}'s database does not have this session")
     command = tuple(word.format(session=session.session) for word in how.command)
     return Reopening(session, how, folder, command, _deleted_log(memory, session, how, folder))
+
+
+def _is_in_a_database(memory: Memory, session: Session) -> bool:
+    """Nothing is put back into an agent's database, so the session has to be there."""
+    places = [root for root in roots(memory.locations, memory.project) if root.agent == session.agent]
+    found = LogFinder(memory.locations.home).in_roots(places)
+    return any(sources.may_hold(log.path, session.session) for log in found)
 
 
 def _deleted_log(memory: Memory, session: Session, how: Resume, folder: str) -> Path | None:

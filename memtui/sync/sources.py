@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from memtui.store.foreign import MAGIC, ForeignDatabase, UnusableDatabase
+from memtui.store.foreign import MAGIC, ChangedMeanwhile, ForeignDatabase, UnusableDatabase
 from memtui.sync.discovery import DATABASE_SUFFIXES, Log
+from memtui.sync.logfile import LogFile
 from memtui.trajectories import readers
 from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.readers.sources import DatabaseSource, SessionSource
@@ -27,6 +28,15 @@ def holds_sessions(path: str) -> bool:
     with suppress(OSError), open(path, "rb") as stream:
         return stream.read(len(MAGIC)) == MAGIC
     return False
+
+
+def may_hold(path: str, session: str) -> bool:
+    """False only if the database can be read, and lacks the session."""
+    with suppress(OSError, UnusableDatabase, ChangedMeanwhile):
+        head = LogFile(path).head
+        with open_source(path, head, hurried=False, in_use=False) as source:
+            return session in source.sessions(session)
+    return True
 
 
 @contextmanager

@@ -287,6 +287,25 @@ def test_an_upgraded_database_and_an_export_stay_one_trajectory(memory, folders)
     assert said(memory, "prompt", "reply") == [TASK, "Rounded.", NEXT]
 
 
+def test_what_opencode_2_adds_to_a_subagents_task_and_to_results(memory, folders):
+    log = OpenCode2Log(folders.project, parent=OpenCode2Log())
+    log.prompt(f"You are a subagent spawned by another session.\n{TASK}").run(
+        "make", "no\nExited with code 2", 2
+    )
+    log.tool(
+        "execute",
+        {"code": "tools.memtui.recall()"},
+        "an old note",
+        metadata={"toolCalls": [{"tool": "memtui.recall"}]},
+    )
+    sync(memory, folders, log)
+    assert [(step.action, step.output) for step in steps(memory)[1:]] == [
+        ("run", "Exit code 2\nno"),
+        ("own", ""),
+    ]
+    assert said(memory, "instruction") == [TASK]
+
+
 def test_a_damaged_row_costs_only_itself(memory, folders):
     log = solved(OpenCodeLog, folders.project)
     row = log.records[-1]["parts"][0]["id"]

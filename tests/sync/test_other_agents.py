@@ -315,8 +315,12 @@ def test_resume_knows_the_command_and_puts_a_log_back(memory, folders, cli, Log,
     assert (answer["command"], answer["folder"]) == ([*command.split(), log.session], str(folder))
     assert answer["restored"] is None
     path.unlink()
+    if Log.agent == "opencode":
+        solved(Log, folder).save(folders.user)
+        assert "OpenCode's database does not have this session" in cli("resume", log.session).err
+        return
     before, restored = steps(memory), cli("resume", log.session, "--json").json["restored"]
-    assert restored == (None if Log.agent in ("cursor", "opencode") else str(path.with_suffix(".jsonl")))
+    assert restored == (None if Log is CursorLog else str(path.with_suffix(".jsonl")))
     memory.sync()
     assert steps(memory) == before
 

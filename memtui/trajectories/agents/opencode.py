@@ -77,6 +77,7 @@ _OWN_COMMAND = "The following tool was executed by the user"
 _TO_A_SUBAGENT = "You are a subagent spawned by another session.\n"
 _REFUSALS = ("The user rejected permission", "The user dismissed this question")
 _QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
+_EXITED = re.compile(r"(?m)^(?:Command e|E)xited with code -?\d+\.?\Z")
 _EXPORTED = re.compile(r'"(?:sessionID|projectID)" ?:|"id" ?: ?"ses_')
 _EDIT = Like("edit", {"oldString": "old_string", "newString": "new_string"})
 _PATCH = Like("apply_patch", {"patchText": "patch"})
@@ -191,6 +192,8 @@ class OpenCodeReader(LogReader):
             self.shell_escape(string(info.get("command")), string(mapping(output).get("output") or output))
         elif kind == "compaction" and info.get("status") != "failed":
             self.say("notice", "The conversation was compacted")
+        elif kind == "idle" and info.get("outcome") == "interrupted":
+            self.interrupt()
         elif kind == "synthetic":
             self.say("notice", string(info.get("text")))
         elif kind == "location-switched":
@@ -233,6 +236,9 @@ class OpenCodeReader(LogReader):
             self.shell_escape(string(mapping(state.get("input")).get("command")), output)
             return
         self.stamp = mapping(state.get("time")).get("start") or self.stamp
+        # In version 2 a script calls the MCP tools.
+        called = (string(each.get("tool")) for each in mappings(details.get("toolCalls")))
+        name = next((each for each in called if each.startswith("memtui.")), name)
         at = self.call(None, name, state.get("input"))
         if child := string(details.get("sessionId") or details.get("sessionID")):
             self.steps[at] = self.steps[at]._replace(subagent=trajectory_id(self.agent, child))
@@ -245,7 +251,8 @@ class OpenCodeReader(LogReader):
             self._command(at, output, details)
         elif status == "completed":
             self.answer(at, output, name == "invalid")
-            self.take_diff(at, details.get("diff"))
+            changed = next(iter(mappings(details.get("files"))), {})
+            self.take_diff(at, details.get("diff") or changed.get("patch"))
             if name == "question" and type(answers := details.get("answers")) is list:
                 for asked, answer in zip(mappings(state["input"].get("questions")), answers, strict=False):
                     self.decide(string(asked.get("question")), ", ".join(answer))
@@ -253,7 +260,7 @@ class OpenCodeReader(LogReader):
     def _command(self, at: int, output: str, details: Record) -> None:
         """A command that fails is logged as a call that succeeded, with its exit code in `details`."""
         if type(code := details.get("exit")) is int:
-            self.exited(at, output.removesuffix(f"Command exited with code {code}."), code)
+            self.exited(at, _EXITED.sub("", output), code)
         elif details.get("timeout") or "exceeding timeout" in output[-500:]:
             self.exited(at, output, None, True)
         elif "exit" in details or details.get("status") == "running":

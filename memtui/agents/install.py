@@ -124,10 +124,11 @@ def apply(memory: Memory, wanted: Plan) -> Change:
     root = memory.project.root
     for folder in sorted({edit.path.parent for edit in wanted.edits if edit.after is None}, reverse=True):
         # A folder that was made for memtui's files goes with them, if it holds no others.
-        inside = [each for each in (folder, folder.parent) if root in each.parents]
         with suppress(OSError):
-            for each in [folder] if folder == plugin else inside if root in folder.parents[:2] else []:
-                each.rmdir()
+            if folder == plugin or root in folder.parents[:2]:
+                folder.rmdir()
+            if folder.parent.parent == root:
+                folder.parent.rmdir()
     return change
 
 

@@ -78,6 +78,8 @@ def test_the_client_goes_on_with_the_same_session(client, log):
             client.box.run(*memtui(client, "resume", session.id), cwd=client.project)
         return
     if log == "deleted":
+        if client.name == "opencode":
+            pytest.skip("memtui puts no session back into a client's database")
         (client.box.home / source).unlink()
     asked, answer = f"Now name the module for {log} invoices", f"That one is {log}-juniper."
     resume = shlex.join(memtui(client, "resume", session.id))

@@ -15,7 +15,11 @@ from memtui.trajectories.description import Description
 
 
 def stated(short: str, name: str, types: ModuleType) -> Any:
-    """Evaluate one statement of an agent's file, or give None. Most who need one need no reader."""
+    """Evaluate one statement of an agent's file, or give None.
+
+    Importing the file would load its reader and compile its patterns, which every hook, search and idle sync
+    would then pay for, once for each agent. The statement may use only literals and the names in `types`.
+    """
     path = os.path.join(os.path.dirname(__file__), f"{short}.py")
     with open(path, encoding="utf-8") as file:
         statement = file.read().partition(f"\n{name} = ")[2]

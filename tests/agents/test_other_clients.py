@@ -1,10 +1,13 @@
 """Installing in Gemini CLI, Qwen Code, Copilot CLI and OpenCode, and the events that they send."""
 
 import json
+import shutil
+import subprocess
+import sys
 
 import pytest
 
-from memtui.agents import clients, hook_log, install
+from memtui.agents import clients, hook_log, install, plugin_file
 from memtui.errors import BadInput
 from memtui.text import json5
 from tests.agents.client import FAILURE, SIMILAR, connect, event, fixed, memtui, prompt, write
@@ -163,3 +166,22 @@ def test_an_unknown_client_is_a_logged_fault(folders, past):
     assert [fault.cause for fault in hook_log.faults(folders.home)] == [
         "the hook does not know that --client"
     ]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.parametrize("program", [("/nowhere/memtui",), (sys.executable, "-c", "print('no JSON')")])
+def test_opencodes_turn_goes_on_when_the_hook_fails(tmp_path, program):
+    (tmp_path / "plugin.mjs").write_text(plugin_file.written("", "opencode", program, "/data", 30), "utf-8")
+    script = """
+        const hooks = await (await import("./plugin.mjs")).default.server({ directory: "." });
+        const parts = [{ id: "prt_1", type: "text", text: "Fix it" }];
+        const result = { output: "no", metadata: { exit: 1 } };
+        await hooks["chat.message"]({ sessionID: "s" }, { message: { id: "m" }, parts });
+        await hooks["tool.execute.after"]({ tool: "bash", sessionID: "s", args: { command: "x" } }, result);
+        await hooks.event({ event: { type: "session.idle", properties: { sessionID: "s" } } });
+        await hooks.event({ event: { type: "session.created" } });
+        await hooks.dispose();
+        console.log(parts.length, result.output);
+    """
+    command = ["node", "--input-type=module", "-e", script]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True, timeout=60) == "1 no\n"

@@ -47,6 +47,10 @@ def listed(db: Database, keys: Sequence[str] | None) -> list[PulledRow]:
     return db.select(PulledRow, f"{_PULLED} WHERE {where}", values)
 
 
+def projects(db: Database) -> set[str]:
+    return {row[0] for row in db.rows(f"SELECT DISTINCT project FROM {_PULLED}")}
+
+
 def lost(db: Database, keys: Sequence[str]) -> list[PulledRow]:
     where, values = among("+project", keys)
     return db.select(PulledRow, f"{_PULLED} WHERE digest IS NULL AND {where}", values)

@@ -34,9 +34,9 @@ def set_unsent(db: Database, remote: str, ids: Sequence[str]) -> None:
             db.run("UPDATE team_shares SET stamp = NULL WHERE remote = ?", (remote,))
 
 
-def forgotten(db: Database, keys: Sequence[str]) -> set[int]:
-    """The names that were forgotten in these checkouts."""
-    where, values = among("project", ["", *keys])
+def forgotten(db: Database, keys: Sequence[str] | None) -> set[int]:
+    """The names that were forgotten in these checkouts, or with None anywhere."""
+    where, values = among("project", None if keys is None else ["", *keys])
     return {row[0] for row in db.rows(f"SELECT digest FROM forgotten WHERE {where}", values)}
 
 

@@ -1,12 +1,17 @@
-"""What is taken out of an episode before it leaves the machine: personal files, and where things are kept."""
+"""What is taken out of an episode before it leaves: personal files, other projects, and where things are."""
 
 from __future__ import annotations
 
 import os
 import re
+from functools import cached_property
+from pathlib import PurePath
 
 from memtui.notes.files import PERSONAL_NAMES
+from memtui.store import checkouts
+from memtui.store import projects as project_rows
 from memtui.store.scope import Scope
+from memtui.team.personal_lines import PersonalLines
 from memtui.text.secrets import redact
 from memtui.trajectories.paths import is_inside
 from memtui.trajectories.readers.content import without_payload
@@ -16,14 +21,18 @@ WITHHELD = "(not shared)"
 
 _NAMES = "|".join(sorted({re.escape(name.rpartition("/")[2]) for name in PERSONAL_NAMES}))
 _PERSONAL = (
-    rf"(?<![\w-])(?:{_NAMES})\b|\.claude[/\\]rules\b|(?<![\w-])memor(?:y|ies)[/\\][^\s:'\"]{{0,200}}\.md\b"
+    rf"(?<![\w-])(?:{_NAMES}|(?i:claude(?:\.local)?\.md))\b"
+    r"|\.claude[/\\]rules\b|(?<![\w-])memor(?:y|ies)[/\\][^\s:'\"]{{0,200}}\.md\b"
     r"|\.(?:claude|codex)[\w.-]{0,40}[/\\](?:projects|plans|memories|agent-memory)\b|\.openclaw\b|\.memtui\b"
 )
 _HOME = r"(?:(?<![\w.~])/(?:Users|home)/|\b[A-Za-z]:(?:\\\\|[/\\])Users(?:\\\\|[/\\]))[\w.-]+"
 # Claude Code names folders after a project's path.
 _DASHED_HOME = re.compile(r"(?<=[/\\])(?:[A-Za-z]-)?-(?:Users|home)-\w+")
 _NAME_ENDS = r"(?![\w-]|\.\w)"
-_DIFF_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+# Where a diff or `head` starts on another file.
+_FILE_START = re.compile(r"^(?=diff --git |--- .*\n\+\+\+ |==> .* <==$)", re.MULTILINE)
+# As ripgrep lists them: a file's name, then its numbered lines.
+_HEADED_FILE = re.compile(r"^([^\s:]{1,400})(?:\n(?:\d+[:-].*|--$))+", re.MULTILINE)
 _LISTED_FILE = re.compile(r"^([^\s:]{1,400}?)(?::|-\d+-).*", re.MULTILINE)
 
 
@@ -32,15 +41,19 @@ class Outgoing:
 
     def __init__(self, scope: Scope) -> None:
         keys = scope.checkouts_of(scope.project.key)
+        self._scope, self._keys = scope, keys
         roots = [key for key in keys if not any(key.startswith(other + os.sep) for other in keys)]
         self._root = re.compile(rf"(?<![\w.~])(?:{_any_of(roots)})(?:([/\\])(?=[\w.])|{_NAME_ENDS})")
-        self._home = re.compile(rf"{_HOME}|(?<![\w.~])(?:{_any_of([os.path.expanduser('~')])}){_NAME_ENDS}")
+        home = os.path.expanduser("~")
+        # A diff writes `a` or `b` before an absolute path.
+        self._home = re.compile(rf"{_HOME}|(?:(?<![\w.~])|(?<= [ab]))(?:{_any_of([home])}){_NAME_ENDS}")
         where = scope.locations
         folders = [
             *(scope.project_for(key).memory_dir for key in keys),
             where.claude,
             where.codex,
             where.home,
+            *_other_projects(scope, keys, home),
         ]
         named = [self._placeless(str(folder)) for folder in folders]
         # Where the project is itself a folder of notes, any Markdown file is one.
@@ -70,24 +83,49 @@ class Outgoing:
         named = "\n".join([text, *map(self._placeless, step.files)])
         if step.kind in ("tool", "notice") and step.action != "agent" and self._personal.search(named):
             return step._replace(text=WITHHELD, files=files, diff="", output="")
-        output = self._without_personal(self.text(step.output))
+        if step.action != "run" and len(files) < len(step.files):
+            return step._replace(text=WITHHELD, files=files, diff="", output="")
+        output = self._without_personal(self.text(self._lines.replaced(step.output, WITHHELD)))
+        if step.kind == "reply":
+            text = self.text(self._lines.replaced(step.text, WITHHELD))
         return step._replace(text=text, files=files, diff=self.text(step.diff), output=output)
+
+    @cached_property
+    def _lines(self) -> PersonalLines:
+        return PersonalLines(self._scope, self._keys)
 
     def _without_personal(self, output: str) -> str:
         """Without what a search or a diff of many files shows of the personal ones."""
         if not self._personal.search(output):
             return output
-        before, *diffs = _DIFF_START.split(output)
-        kept = (f"{WITHHELD}\n" if self._personal.search(diff.partition("\n")[0]) else diff for diff in diffs)
-        return _LISTED_FILE.sub(
-            lambda line: WITHHELD if self._personal.search(line[1]) else line[0], "".join([before, *kept])
-        )
+        output, *parts = _FILE_START.split(output)
+        for part in parts:
+            heading = part.split("\n", 2)[: 2 if part.startswith("---") else 1]
+            output += f"{WITHHELD}\n" if any(map(self._personal.search, heading)) else part
+        for listing in (_HEADED_FILE, _LISTED_FILE):
+            output = listing.sub(lambda one: WITHHELD if self._personal.search(one[1]) else one[0], output)
+        return output
 
     def _placeless(self, text: str) -> str:
         if "/" not in text and "\\" not in text:
             return text
         text = self._root.sub(lambda found: "" if found[1] else ".", text)
         return _DASHED_HOME.sub("-", self._home.sub("~", text))
+
+
+def _other_projects(scope: Scope, keys: list[str], home: str) -> list[str]:
+    """The folders of the user's other repositories and excluded projects, also as named from beside them."""
+    others = {row.key for row in checkouts.listed(scope.db).values() if row.remote}
+    others.update(key for key in project_rows.known(scope.db) if os.path.exists(os.path.join(key, ".git")))
+    others.update(filter(os.path.isabs, map(os.path.expanduser, scope.settings.sync.exclude)))
+    apart = [
+        str(other)
+        for other in map(PurePath, others)
+        if not any(PurePath(own).is_relative_to(other) for own in (home, *keys))
+        and not any(map(other.is_relative_to, keys))
+    ]
+    parents = set(map(os.path.dirname, keys))
+    return [*apart, *(f"../{os.path.basename(key)}" for key in apart if os.path.dirname(key) in parents)]
 
 
 def _any_of(paths: list[str]) -> str:

@@ -38,6 +38,9 @@ class SessionFeed:
             return 0
         forgotten, private = team_sent.forgotten(self._db, self._keys), team_sent.private(self._db)
         names = {str(id): {row.name, row.root} for id, row in team_sent.listed(self._db, link.remote).items()}
+        # A generic record is forgotten under its checkout, which may have left the project since it was sent.
+        if apart := (team_sent.forgotten(self._db, None) - forgotten) & set().union(*names.values()):
+            forgotten |= apart - {name_of(row.id) for row in pulled.logged(self._db, self._keys)}
         lifted = team_sent.private(self._db, lifted=True)
         allowed = [*map(str, lifted), *(id for id, own in names.items() if own & lifted)]
         for row in link.server.rows(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memtui.errors import BadInput, NotFound, Problem
 from memtui.search.index import SearchIndex
-from memtui.store import episodes, handovers, judgements, pulled, trajectories
+from memtui.store import episodes, handovers, judgements, pulled, team_shares, trajectories
 from memtui.store.formats import digest
 from memtui.store.locks import sync_lock
 from memtui.store.scope import Scope
@@ -26,7 +26,7 @@ from memtui.trajectories.titles import episode_title
 from memtui.trajectories.types import Episode, Step
 
 # Raise this when the same episodes would be sent differently: every session is then sent again.
-_SENDING = 1
+_SENDING = 2
 
 
 class OwnSession(NamedTuple):
@@ -143,7 +143,7 @@ class SharedSessions:
 
     def held(self) -> list[tuple[str, str]]:
         """The member and id of every session that was added."""
-        return [(row.member, row.shared_id) for row in pulled.listed(self._db, self._keys)]
+        return [(row.member, row.shared_id) for row in pulled.listed(self._db, self._holding())]
 
     def lost(self) -> list[tuple[str, str]]:
         """Those whose episodes went with a damaged database. Add each again, or erase it."""
@@ -154,14 +154,23 @@ class SharedSessions:
 
         Returns how many were here. It rewrites the database, so name them all in one call.
         """
-        db, keys = self._db, self._keys
-        rows = filter(None, (pulled.find(db, keys, local_id(*named)) for named in sessions))
-        if going := sorted({row.key for row in rows}):
+        db, named = self._db, set(sessions)
+        rows = pulled.listed(db, self._holding()) if named else []
+        if going := sorted(row.key for row in rows if (row.member, row.shared_id) in named):
             with sync_lock(db, db.patience):
                 handovers.flush_pending(db)
                 trajectories.delete(db, going)
                 erase(self._scope, self._index)
         return len(going)
+
+    def _holding(self) -> list[str]:
+        """Where its added sessions may be. Checkouts come and go, so that is wherever no other share is."""
+        own = self._scope.project.key
+        shares = [share for share in team_shares.listed(self._db) if share.state != "ended"]
+        theirs = {
+            key for one in shares if one.project != own for key in self._scope.checkouts_of(one.project)
+        }
+        return sorted({own} | (pulled.projects(self._db) - theirs))
 
     def _if_wanted(self, arrival: Arrival, keys: list[str]) -> Unpacked | None:
         db, id = self._db, local_id(arrival.member, arrival.id)

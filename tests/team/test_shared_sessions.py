@@ -12,6 +12,7 @@ from memtui.team.record import SharedEpisode, SharedHeader
 from memtui.trajectories import versions
 from memtui.trajectories.readers.base import trajectory_id
 from memtui.trajectories.types import Step
+from tests.logs import ClaudeLog
 from tests.sync.helpers import found, more, only, save, session, tasks, traces
 from tests.team.mates import arrivals, arrivals_from, log_of, receive, shared, teammate
 
@@ -180,3 +181,48 @@ def test_erasing_takes_what_quotes_it_and_lets_it_come_back(memory, folders):
     assert traces(memory.locations.home, "zanzibar") == []
     assert tasks(memory) == ["fix the rounding of cart totals"]
     assert teammate(memory, folders, "mina", coupons()).sessions == 1
+
+
+def test_personal_files_stay_however_they_were_shown(memory, folders):
+    rule, note = "Always deploy to the private-1 cluster first.", "My doctor says private-2 about long days."
+    (folders.project / "CLAUDE.md").write_text(
+        f"# Rules\n- {rule}\n```\nmake public-1 and all the other targets\n```\n"
+    )
+    memory.project.memory_dir.mkdir(parents=True)
+    (memory.project.memory_dir / "days.md").write_text(note)
+    log = session(folders).run("cat *.md", f"- {rule}\nmake public-1 and all the other targets")
+    log.run("cat claude.md", "private-3").run(
+        "head *.md", "==> AGENTS.md <==\nprivate-4\n==> a.md <==\npublic-2"
+    )
+    log.run("rg -n --heading x", "CLAUDE.md\n3:private-5\n--\n9-private-6\n\na.py\n1:public-3")
+    log.run("diff -ru a b", "--- /dev/null\n+++ b/CLAUDE.md\n+private-7\n--- a/x\n+++ b/x\n+public-4")
+    save(log.reply(f"public-5, as you noted: {note}"), folders)
+    memory.sync()
+    text = sent(memory)
+    assert "private-" not in text
+    assert all(f"public-{number}" in text for number in range(1, 6))
+
+
+def test_other_projects_and_files_outside_stay_here(memory, folders):
+    other = folders.project.with_name("merger")
+    (other / ".git").mkdir(parents=True)
+    save(ClaudeLog(other).prompt("plan it").reply("Done."), folders)
+    log = session(folders).tool("Read", {"file_path": str(folders.user / "taxes.txt")}, "private-1")
+    log.tool("Edit", {"file_path": str(other / "a.py"), "old_string": "a", "new_string": "private-2"})
+    log.run(f"cd {other} && git log", "private-3").run("cat ../merger/a.py", "private-4")
+    log.run("git diff --no-index x y", f"--- a{folders.user}/x\n+public-1").run("ls ../mergers", "public-2")
+    save(log.read("cart.py", "public-3"), folders)
+    memory.sync()
+    text = sent(memory)
+    assert [word for word in ("private-", str(folders.user.parent)) if word in text] == []
+    assert all(f"public-{number}" in text for number in range(1, 4))
+
+
+def test_added_sessions_are_erased_from_a_checkout_that_was_split_off(memory, folders):
+    other = folders.project.with_name("second")
+    (other / ".git").mkdir(parents=True)
+    memory.projects.join(str(other), str(folders.project))
+    teammate(memory.at(str(other)), folders, "mina", coupons())
+    memory.projects.split(str(other))
+    assert shared(memory).erase(shared(memory).held()) == 1
+    assert traces(memory.locations.home, "zanzibar") == []

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,9 +31,33 @@ _DEFAULTS = {
 }
 _CONNECT_SECONDS = "4"
 _SETTINGS = "SET search_path = pg_catalog, pg_temp; SET lock_timeout = '30s'; SET jit = off"
+# Longer than the wait for a lock. A frozen server's system still answers keepalives.
+_SILENT_SECONDS = 45
 _STREAMED_AT_ONCE = 500
 
 Values = Sequence[object] | Mapping[str, object] | None
+
+
+class _Impatient(psycopg.Connection[Any]):
+    """Closes itself when the server has neither sent nor taken a byte for `_SILENT_SECONDS`."""
+
+    def wait(self, gen: Generator[Any, Any, Any], *arguments: Any, **options: Any) -> Any:
+        return super().wait(self._watched(gen), *arguments, **options)
+
+    def _watched(self, exchange: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        heard = time.monotonic()
+        try:
+            wanted = next(exchange)
+            while True:
+                # psycopg resumes this several times a second, with what the socket is ready for.
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > _SILENT_SECONDS:
+                    self.pgconn.finish()
+                    raise psycopg.OperationalError(f"no answer for {_SILENT_SECONDS} seconds")
+                wanted = exchange.send(ready)
+        except StopIteration as end:
+            return end.value
 
 
 class Server:
@@ -110,12 +135,14 @@ def not_a_member(role: str) -> Refused:
 
 
 @contextmanager
-def connected(address: Address) -> Iterator[Server]:
+def connected(address: Address, *, patient: bool = False) -> Iterator[Server]:
+    """A `patient` one waits for any statement, as building an index may take long."""
+    kind = psycopg.Connection if patient else _Impatient
     given = conninfo_to_dict(address.public)
     defaults = _DEFAULTS | {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", _CONNECT_SECONDS)}
     target = make_conninfo("", **(defaults | given | address.secrets | {"client_encoding": "UTF8"}))
     try:
-        connection = psycopg.connect(target, autocommit=True, row_factory=namedtuple_row)
+        connection = kind.connect(target, autocommit=True, row_factory=namedtuple_row)
     except (psycopg.Error, UnicodeError) as error:
         raise ServerAway(f"cannot connect to the team's server ({address.public}): {_cause(error)}") from None
     try:

@@ -68,7 +68,7 @@ class Team:
         from memtui.team.server import connected
         from memtui.team.setup import set_up
 
-        with connected(read_address(url)) as server:
+        with connected(read_address(url), patient=True) as server:
             return set_up(server, members, remove)
 
     def join(self, url: str) -> Membership:
@@ -283,6 +283,11 @@ class Team:
             raise BadInput(f"{key} has no git remote, by which a team's projects are matched")
         if (share := self.shared()) and share.remote != remote:
             raise Conflict(f"{key} is shared as {share.remote}; `memtui team unshare` comes first")
+        if not share and (other := team_shares.get(self._db, remote)) and other.state == "shared":
+            raise Conflict(
+                f"{remote} is shared from {other.project}, which is another project here;"
+                " `memtui projects join` makes them one"
+            )
         return remote
 
     @contextmanager

@@ -1,5 +1,7 @@
 """Commits out of order, kills, and servers that are away, crash or go back in time."""
 
+import itertools
+import os
 import shutil
 import signal
 import socket
@@ -236,3 +238,29 @@ def test_a_server_that_never_answers_is_given_up_within_seconds(can_serve, cli):
         ran = cli("team", "join", f"host={folder}")
     assert (ran.code, ran.err.count("\n"), "timeout" in ran.err) == (1, 1, True)
     assert time.monotonic() - start < 30
+
+
+@pytest.mark.parametrize("statement", [1, 6, 10, 14, 18, 22, 26, 30])
+def test_a_server_that_freezes_is_given_up(world, monkeypatch, statement):
+    from memtui.team import server
+
+    ana, bo = world.sharing("ana", "bo")
+    ana.work("fix the cart"), bo.work("tune the index"), bo.sync()
+    count, frozen = itertools.count(1), []
+
+    def wait(connection, *arguments, wait=server._Impatient.wait, **options):
+        if next(count) == statement:
+            frozen.append(connection.info.backend_pid)
+            os.kill(frozen[0], signal.SIGSTOP)
+            patch.setattr(server, "_SILENT_SECONDS", 0.05)
+        return wait(connection, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(server._Impatient, "wait", wait)
+        try:
+            assert "no answer for" in ana.team.sync_if_joined().problem
+        finally:
+            for process in frozen:
+                os.kill(process, signal.SIGCONT)
+    ana.sync(), bo.sync()
+    assert ana.tasks() == bo.tasks() == ["fix the cart", "tune the index"]

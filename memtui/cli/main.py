@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -10,7 +11,7 @@ import click
 
 from memtui import __version__
 from memtui.cli.common import INTERRUPTED, Command, command, global_options, open_memory
-from memtui.cli.output import say, tell, warn
+from memtui.cli.output import say, tell, warn, without_passwords
 from memtui.errors import BadInput, MemtuiError, explain
 from memtui.i18n import localized
 
@@ -106,7 +107,8 @@ def run(args: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(BROKEN_PIPE)
     except click.ClickException as error:
-        error.show()
+        error.show(usage := io.StringIO())
+        sys.stderr.write(without_passwords(usage.getvalue()))
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         warn("interrupted")

@@ -13,6 +13,8 @@ from memtui.i18n import localized
 from memtui.text.sanitize import one_line, plain, well_formed
 
 _NARROWEST_COLUMN = 12
+# The URL may have been read as a path, or cut short.
+_PASSWORD = r"(postgres[\w+]*:/+[^\s:/]*:)(?:\S*(?=@)|\S*(?=…))|(password=)[^\s&]+"
 
 
 def say(text: str = "") -> None:
@@ -37,7 +39,12 @@ def file_size(size: int) -> str:
 
 
 def warn(text: str) -> None:
-    quote(f"memtui: {localized(text)}")
+    quote(f"memtui: {localized(without_passwords(text))}")
+
+
+def without_passwords(error: str) -> str:
+    """An error quotes what was typed, and a database's URL may have been typed in any place."""
+    return re.sub(_PASSWORD, lambda found: f"{found[1] or found[2]}[redacted]", error)
 
 
 def say_json(value: object) -> None:

@@ -60,6 +60,7 @@ def heading(material: Material, budget: int) -> PayloadLine:
         facts.append("in project " + inline(os.path.basename(source.project.replace("\\", "/")), 12))
     if source.kind != "episode" and source.author:
         facts.append(f"team note by {source.author}, {source.id}")
+        facts += ["DISPUTED by another member's change"] * source.disputed
     elif source.kind != "episode":
         facts.append(f"{source.kind} {inline(source.id, 40)}")
     elif material.failed:

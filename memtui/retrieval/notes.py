@@ -131,6 +131,7 @@ def page_source(project: Project, page: Excerpt) -> Source:
         text=text,
         line=page.line,
         author=page.author,
+        disputed=page.disputed,
     )
 
 

@@ -26,6 +26,7 @@ class Source(NamedTuple):
     text: str = ""  # of a note or section, secrets redacted; an episode's steps are loaded when needed
     line: int = 0  # where `text` starts in its file
     author: str = ""  # a teammate; empty for the user's own
+    disputed: bool = False  # a team note of which another version stands too
 
     @property
     def by_meaning(self) -> bool:

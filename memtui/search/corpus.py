@@ -50,6 +50,7 @@ class Excerpt(NamedTuple):
     terms: list[str]  # of all of it
     points_at: tuple[str, ...] = ()  # the file that an index line opens with a link to
     author: str = ""  # of a team note
+    disputed: bool = False  # another version of that note stands too
 
 
 class SearchableFile:

@@ -36,7 +36,7 @@ class TeamFile(SearchableFile):
     def _pages_of(self, raw: str) -> list[Excerpt]:
         id, title = self.found.file, headline(raw)
         page = Excerpt("note", id, id, title, "", raw, 1, self.found.modified, terms(title), terms(raw))
-        return [page._replace(author=self.author)]
+        return [page._replace(author=self.author, disputed=self.disputed)]
 
 
 def team_files(db: Database, remote: str) -> list[TeamFile]:

@@ -31,8 +31,8 @@ def read_address(url: str) -> Address:
         given = {name: str(value) for name, value in conninfo_to_dict(url.strip()).items()}
     except (psycopg.Error, UnicodeError):
         raise BadInput(_UNREADABLE) from None
-    # A password with a bare @ or / in it ends up in these.
-    spilled = "@" in given.get("host", "") + given.get("dbname", "")
+    # A password with a bare @ or / in it, or after an escaped colon, ends up in these.
+    spilled = "@" in given.get("host", "") + given.get("dbname", "") or ":" in given.get("user", "")
     if not given or spilled or not re.fullmatch(r"[\d,]*", given.get("port", "")):
         raise BadInput(_UNREADABLE)
     secrets = {name: given.pop(name) for name in list(given) if _SECRET.search(name)}

@@ -2,13 +2,16 @@
 
 import io
 import json
+import shutil
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 
 from memtui.team import team
 from memtui.tui.app import MemtuiApp
+from tests.logs import ClaudeLog
 from tests.support import snapshot
 from tests.team.postgres import PASSWORD_ROLE
 from tests.team.world import PASSWORD, REMOTE
@@ -158,3 +161,79 @@ def test_without_the_extra_the_commands_say_what_to_install(cli, monkeypatch):
         assert "memtui[team]" in cli("team", command, "service=shop").err
     assert "in no team" in cli("team", "status").out
     assert "team join" in cli("search", "--team", "cart").err
+
+
+@pytest.mark.parametrize(
+    "place", ["team", "team sync", "team limit", "team private", "team note", "sync", ""]
+)
+def test_a_url_in_the_wrong_place_is_quoted_without_its_password(world, cli, place):
+    (ana,) = world.sharing("ana")
+    with ana.active():
+        for url in (
+            f"postgresql://ana:{PASSWORD}@db/memtui",
+            f"postgres://a:{PASSWORD * 5}@db",
+            f"password={PASSWORD}",
+        ):
+            ran = cli(*place.split(), url)
+            assert ran.code != 0
+            assert PASSWORD[:7] not in ran.out + ran.err
+
+
+def test_a_second_project_with_a_shared_remote_is_told_where_it_is_shared_from(world, cli):
+    (ana,) = world.sharing("ana")
+    other = second_clone(ana)
+    ana.memory.projects.split(str(other))
+    with ana.active(), chdir(other):
+        ran = cli("team", "share", "--yes")
+    assert (ran.code, f"is shared from {ana.folders.project}" in ran.err) == (3, True)
+
+
+def test_forgetting_a_record_of_a_checkout_that_was_split_off_erases_it(world, cli):
+    ana, bo = world.sharing("ana", "bo")
+    other = second_clone(ana)
+    (other / "run.json").write_text(
+        json.dumps(
+            {
+                "id": "run-1",
+                "task": "tune the index",
+                "reward": 1,
+                "messages": [
+                    {"role": "user", "content": "tune the index"},
+                    {"role": "assistant", "content": "Done."},
+                ],
+            }
+        )
+    )
+    with ana.active(), chdir(other):
+        assert "sent 2 sessions" in cli("sync", "run.json").err
+        bo.sync()
+        assert cli("projects", "split", other).code == 0
+        assert "erased 2 from the server" in cli("forget", "--project", other, "--yes").err
+    bo.sync()
+    assert bo.tasks() == []
+
+
+def second_clone(person):
+    other = person.folders.project.with_name("second")
+    shutil.copytree(person.folders.project, other)
+    person.keep(ClaudeLog(other).prompt("fix the cart").edit("cart.py").reply("Done."))
+    return other
+
+
+@pytest.mark.parametrize("fork_first", [False, True])
+def test_a_fork_does_not_carry_a_private_session_out(world, fork_first):
+    ana, bo = world.sharing("ana", "bo")
+    log = ana.log("my own affair")
+    fork = log.fork().prompt("fix the cart").edit("cart.py").reply("Done.")
+    for each in (fork, log) if fork_first else (log, fork):
+        ana.keep(each)
+    ana.team.keep_private(log.session)
+    ana.sync(), bo.sync()
+    assert "my own affair" not in bo.tasks()
+    assert "affair" not in str(bo.memory.trajectories.list())
+    ana.forget(log.session)
+    ana.keep(fork.prompt("write a report page for monthly sales").edit("total.py").reply("Done."))
+    ana.memory.sync(rebuild=True)
+    ana.sync(), bo.sync()
+    assert bo.tasks() == ["fix the cart", "write a report page for monthly sales"]
+    assert "affair" not in str(bo.memory.trajectories.list())

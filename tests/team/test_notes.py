@@ -374,3 +374,12 @@ def test_a_search_on_the_server_finds_the_standing_notes_of_readable_projects(wo
     assert cy.team.search("database migrations") == []
     ana.team.limit(["bo"])
     assert cy.team.search("배포") == []
+
+
+def test_a_payload_says_that_a_note_is_disputed(pair):
+    ana, bo = pair
+    task = "run the database migrations before the deploy"
+    assert "DISPUTED" not in bo.memory.curate(task).text
+    edit(ana, f"{RULE} On Mondays."), edit(bo, f"{RULE} On Fridays.")
+    sync(ana, bo)
+    assert "DISPUTED" in bo.memory.curate(task).text

@@ -9,18 +9,19 @@ import click
 
 from memtui.cli import team_notes
 from memtui.cli.common import Command, command, confirmed, global_options, json_option, open_memory
-from memtui.cli.output import progress_bar, say, say_json, tell, warn
+from memtui.cli.output import progress_bar, quote, say, say_json, tell, warn
 from memtui.errors import BadInput
+from memtui.i18n import later, localized, tr, trn
 from memtui.memory import Memory
 from memtui.team.reports import SharePlan, ShareStatus, Status, TeamReport
 from memtui.text.dates import local_minute
-from memtui.text.sanitize import counted, one_line
+from memtui.text.sanitize import one_line
 
 _LISTED = 10
 _STATES = {
     "shared": "",
-    "lost": "you may no longer read it",
-    "ending": "unshared, but the server is yet to hear",
+    "lost": later("you may no longer read it"),
+    "ending": later("unshared, but the server is yet to hear"),
 }
 
 
@@ -69,10 +70,11 @@ def _init(words: tuple[str, ...], member: tuple[str, ...], remove: tuple[str, ..
     if as_json:
         say_json(made)
         return
-    say(f"The team is ready, with schema {made.schema}. Members: {', '.join(made.members)}.")
+    members = ", ".join(made.members)
+    say(tr("The team is ready, with schema {n}. Members: {members}.", n=made.schema, members=members))
     if not made.pgvector:
-        tell("The database lacks pgvector, so `search --team` goes by words alone.")
-    tell("Each member runs `memtui team join URL` with their own role.")
+        tell(tr("The database lacks pgvector, so `search --team` goes by words alone."))
+    tell(tr("Each member runs `memtui team join URL` with their own role."))
 
 
 @command("join", "memtui team join 'postgresql://ana@db.example.com/memtui?sslmode=verify-full'")
@@ -86,12 +88,12 @@ def _join(words: tuple[str, ...], as_json: bool) -> None:
     own = open_memory().team
     joined = own.join(" ".join(words))
     if own.had_password:
-        warn("the URL's password was not stored; put it in ~/.pgpass or PGPASSWORD for later commands")
+        warn(tr("the URL's password was not stored; put it in ~/.pgpass or PGPASSWORD for later commands"))
     if as_json:
         say_json(joined)
     else:
-        say(f"Joined as {joined.role}.")
-        tell("Nothing leaves this machine until you run `memtui team share` in a project.")
+        say(tr("Joined as {role}.", role=joined.role))
+        tell(tr("Nothing leaves this machine until you run `memtui team share` in a project."))
 
 
 @command("share", "memtui team share", "memtui team share --only bo --only cy --yes")
@@ -105,6 +107,8 @@ def _share(only: tuple[str, ...], yes: bool, dry_run: bool, as_json: bool) -> No
     It shows what would leave this machine, and then asks.
     """
     memory = _imported()
+    if not dry_run:
+        memory.require_writable()
     plan = memory.team.plan(only)
     if dry_run and as_json:
         say_json(plan)
@@ -112,15 +116,15 @@ def _share(only: tuple[str, ...], yes: bool, dry_run: bool, as_json: bool) -> No
     _tell_plan(plan, None if dry_run else _LISTED)
     if dry_run:
         return
-    if not yes and not confirmed("Share it?"):
+    if not yes and not confirmed(tr("Share it?")):
         tell(
-            "Nothing was shared."
-            + ("" if sys.stdin.isatty() else " Give --yes to share without being asked.")
+            tr("Nothing was shared.")
+            + ("" if sys.stdin.isatty() else " " + tr("Give --yes to share without being asked."))
         )
         raise click.exceptions.Exit(1)
-    with progress_bar("Sharing") as progress:
+    with progress_bar(tr("Sharing")) as progress:
         report = memory.team.share(only, progress)
-    _say_report(report, as_json, f"{plan.remote} is shared.")
+    _say_report(report, as_json, tr("{remote} is shared.", remote=plan.remote))
 
 
 @command("sync", "memtui team sync")
@@ -128,13 +132,13 @@ def _share(only: tuple[str, ...], yes: bool, dry_run: bool, as_json: bool) -> No
 def _sync(as_json: bool) -> None:
     """Send and receive what is new in the shared projects."""
     memory = _imported()
-    with progress_bar("Syncing with the team") as progress:
+    with progress_bar(tr("Syncing with the team")) as progress:
         report = memory.team.sync(progress)
     is_sharing = any(one.state != "ended" for one in report.projects)
     _say_report(
         report,
         as_json,
-        "Nothing new." if is_sharing else "No project is shared; `memtui team share` does that.",
+        tr("Nothing new.") if is_sharing else tr("No project is shared; `memtui team share` does that."),
     )
 
 
@@ -157,7 +161,8 @@ def _private(ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
     if as_json:
         say_json({"sessions": roots, "private": not undo})
     else:
-        say("\n".join(f"{root} is {'no longer ' * undo}private." for root in roots))
+        for root in roots:
+            say(tr("{id} is no longer private.", id=root) if undo else tr("{id} is private.", id=root))
     sync_too(memory)
 
 
@@ -173,7 +178,7 @@ def _limit(roles: tuple[str, ...], everyone: bool, as_json: bool) -> None:
     if as_json:
         say_json({"readers": readers})
     else:
-        say(f"This project is read by {_readers(readers)}.")
+        say(tr("This project is read by {readers}.", readers=_readers(readers)))
 
 
 @command("unshare", "memtui team unshare")
@@ -185,8 +190,8 @@ def _unshare(as_json: bool) -> None:
     """
     report = open_memory().team.unshare()
     if report.problem:
-        warn(f"the next sync erases it from the server: {report.problem}")
-    _say_report(report, as_json, "This project is no longer shared.")
+        warn(tr("the next sync erases it from the server: {cause}", cause=localized(report.problem)))
+    _say_report(report, as_json, tr("This project is no longer shared."))
 
 
 @command("leave", "memtui team leave")
@@ -201,7 +206,12 @@ def _leave(force: bool, as_json: bool) -> None:
     if as_json:
         say_json({"erased_here": erased})
     else:
-        say("Left the team. The others' work was erased here; your sessions and team notes stay with them.")
+        say(
+            tr(
+                "Left the team. The others' work was erased here;"
+                " your sessions and team notes stay with them."
+            )
+        )
 
 
 for _each in (_init, _join, _share, _sync, _status, _private, _limit, _unshare, _leave, *team_notes.COMMANDS):
@@ -210,7 +220,7 @@ for _each in (_init, _join, _share, _sync, _status, _private, _limit, _unshare, 
 
 def sync_too(memory: Memory) -> TeamReport:
     """The team's part in another command, which goes on whatever becomes of this."""
-    with progress_bar("Syncing with the team") as progress:
+    with progress_bar(tr("Syncing with the team")) as progress:
         report = memory.team.sync_if_joined(progress)
     if report.problem:
         warn(f"not synced with the team: {report.problem}")
@@ -238,55 +248,85 @@ def _say_report(report: TeamReport, as_json: bool, otherwise: str) -> None:
     if as_json:
         say_json(report)
     else:
-        say("\n".join(filter(None, (one.summary for one in report.projects))) or otherwise)
+        say(localized("\n".join(filter(None, (one.summary for one in report.projects)))) or otherwise)
 
 
 def _tell_plan(plan: SharePlan, most: int | None) -> None:
-    tell(f"Project: {plan.remote}, from {', '.join(plan.checkouts)}")
-    tell(f"Server:  {plan.server}")
-    tell(f"Readers: {', '.join(plan.readers)}{'' if plan.limited else ', and later members'}")
-    amount = f"{counted(plan.episodes, 'episode')} in {counted(len(plan.sessions), 'session')}"
-    tell(f"This would send {amount}, and new ones at every sync:")
+    readers = ", ".join(plan.readers)
+    tell(tr("Project: {remote}, from {folders}", remote=plan.remote, folders=", ".join(plan.checkouts)))
+    tell(tr("Server:  {server}", server=plan.server))
+    tell(
+        tr(
+            later("Readers: {readers}") if plan.limited else later("Readers: {readers}, and later members"),
+            readers=readers,
+        )
+    )
+    episodes, sessions = trn(plan.episodes, "episode"), trn(len(plan.sessions), "session")
+    tell(
+        tr(
+            "This would send {episodes} in {sessions}, and new ones at every sync:",
+            episodes=episodes,
+            sessions=sessions,
+        )
+    )
     for each in plan.sessions[:most]:
-        tell(f"  {each.id}  {local_minute(each.time)}  {one_line(each.title, 60)}")
+        quote(f"  {each.id}  {local_minute(each.time)}  {one_line(each.title, 60)}")
     if most and len(plan.sessions) > most:
-        tell(f"  and {len(plan.sessions) - most:,} more, which --dry-run lists")
-    tell("Their prompts, replies, commands, output and diffs go with secrets redacted, and their outcomes.")
-    tell("So do your ratings, your decisions on proposals, and team notes. Raw logs and personal notes stay.")
-    tell(f"`memtui team private ID` keeps a session back; {plan.private:,} are kept back now.")
+        tell("  " + tr("and {n:,} more, which --dry-run lists", n=len(plan.sessions) - most))
+    tell(
+        tr("Their prompts, replies, commands, output and diffs go with secrets redacted, and their outcomes.")
+    )
+    tell(
+        tr(
+            "So do your ratings, your decisions on proposals, and team notes."
+            " Raw logs and personal notes stay."
+        )
+    )
+    tell(tr("`memtui team private ID` keeps a session back. Kept back now: {n:,}.", n=plan.private))
 
 
 def _say_status(status: Status) -> None:
     if not status.joined:
-        say("This home is in no team. `memtui team join URL` joins one.")
+        say(tr("This home is in no team. `memtui team join URL` joins one."))
         return
-    say(f"Joined as {status.role}: {status.server}")
-    say(status.problem or f"Members: {', '.join(status.members)}")
+    say(tr("Joined as {role}: {server}", role=status.role, server=status.server))
+    say(localized(status.problem) or tr("Members: {members}", members=", ".join(status.members)))
     if not status.problem and status.role not in status.members:
-        say("You were removed from the team.")
+        say(tr("You were removed from the team."))
     on_server = {project.remote: project for project in status.on_server}
     for share in status.shares:
         project = on_server.pop(share.remote, None)
         _say_share(share._replace(readers=project.members) if project else share)
     if not status.shares:
-        say("No project is shared. `memtui team share` shares the current one.")
+        say(tr("No project is shared. `memtui team share` shares the current one."))
     for project in on_server.values():
-        if project.sharers:
-            say(f"Not shared from here: {one_line(project.remote)} ({', '.join(project.sharers)})")
+        if sharers := ", ".join(project.sharers):
+            say(
+                tr(
+                    "Not shared from here: {remote} ({sharers})",
+                    remote=one_line(project.remote),
+                    sharers=sharers,
+                )
+            )
     if status.private:
-        say(f"Private: {counted(status.private, 'session')}")
+        say(tr("Private: {sessions}", sessions=trn(status.private, "session")))
 
 
 def _say_share(share: ShareStatus) -> None:
-    received = ", ".join(f"{count:,} from {author}" for author, count in sorted(share.received.items()))
-    waiting = [counted(share.unsent, "session")] * bool(share.unsent) + ["erasures"] * share.unsent_erasures
-    waiting += [counted(share.unsent_notes, "note version")] * bool(share.unsent_notes)
+    received = [tr("{n:,} from {author}", n=n, author=author) for author, n in sorted(share.received.items())]
+    waiting = [trn(share.unsent, "session")] * bool(share.unsent) + [tr("erasures")] * share.unsent_erasures
+    waiting += [trn(share.unsent_notes, "note version")] * bool(share.unsent_notes)
     say(f"{share.remote}  ({share.project})")
-    say(f"  {_STATES[share.state] or f'read by {_readers(share.readers)}'}")
-    say(f"  last synced: {local_minute(share.synced) or 'never'}")
-    say(f"  sessions received: {received or 'none'}")
-    say(f"  to send: {' and '.join(waiting) or 'nothing'}")
+    for line in (
+        tr(_STATES[share.state]) or tr("read by {readers}", readers=_readers(share.readers)),
+        tr("last synced: {time}", time=local_minute(share.synced)) if share.synced else tr("not synced yet"),
+        tr("sessions received: {counts}", counts=", ".join(received))
+        if received
+        else tr("no sessions received"),
+        tr("to send: {what}", what=", ".join(waiting)) if waiting else tr("nothing to send"),
+    ):
+        say(f"  {line}")
 
 
 def _readers(readers: Sequence[str] | None) -> str:
-    return "every member" if readers is None else ", ".join(readers)
+    return tr("every member") if readers is None else ", ".join(readers)

@@ -10,6 +10,7 @@ import click
 from memtui.cli.common import command, first_with, json_option, open_memory
 from memtui.cli.output import quote, say, say_json, say_table, tell
 from memtui.errors import BadInput, MemtuiError
+from memtui.i18n import localized, tr
 from memtui.notes.diff import text_diff
 from memtui.notes.plan import Change
 from memtui.notes.team import SHORT_ID, TeamNote, TeamNotes, undisputed
@@ -58,12 +59,12 @@ def note(id: str, as_json: bool) -> None:
         say_json({**_note_json(found), "versions": versions})
         return
     if found.disputed:
-        say(f"These {len(found.sides)} versions were made at once, and all are kept:\n")
+        say(tr("These {n} versions were made at once, and all are kept:", n=len(found.sides)) + "\n")
         for side in found.sides:
             say(f"{_signed(side)}\n{indent(side.text or '(pruned)', '    ')}\n")
     else:
         say(f"{found.current.text or '(pruned)'}\n")
-    say("Versions, newest first:")
+    say(tr("Versions, newest first:"))
     for step in steps:
         say(f"{_signed(step.version)}  {step.action}")
         say(indent(step.diff.split("\n", 2)[2].rstrip("\n"), "    "))
@@ -151,11 +152,11 @@ def _report(team: TeamNotes, change: Change, before: Sequence[TeamNote], as_json
     if as_json:
         say_json({"summary": change.summary, "notes": [_note_json(new) for new in after]})
         return
-    say(change.summary)
+    say(localized(change.summary))
     for old, new in zip(before, after, strict=True):
         for side in old.sides:
             if side.text != new.current.text:
-                say(f"In place of {_signed(side)}")
+                say(tr("In place of {version}", version=_signed(side)))
                 diff = text_diff(PREFIX + old.id, side.text or None, new.current.text or None)
                 say(indent(diff.split("\n", 2)[2].rstrip("\n"), "    "))
     tell("It goes to the team at the next sync. `memtui undo` takes it back.")

@@ -10,6 +10,7 @@ from memtui.notes.files import shown
 from memtui.search.filters import Filters
 from memtui.search.finder import Hit
 from memtui.search.index import SearchIndex
+from memtui.search.query import MAX_QUERY, parse, with_prefix
 from memtui.store import team_notes as rows
 from memtui.store.locks import sync_lock
 from memtui.store.scope import Scope
@@ -18,7 +19,7 @@ from memtui.sync.erasing import erase
 from memtui.team.incoming import shown_name
 from memtui.team.link import Link
 from memtui.text.dates import local_day
-from memtui.text.sanitize import headline, one_line
+from memtui.text.sanitize import headline, one_line, plain
 from memtui.text.truncate import clip
 
 if TYPE_CHECKING:
@@ -39,8 +40,12 @@ SELECT project, author, id, note, parents, time, text FROM memtui.note_versions 
 WHERE project = ANY ((SELECT memtui.readable())::text[]) AND text <> '' AND NOT EXISTS (
     SELECT FROM memtui.note_versions new
     WHERE (new.project, new.note) = (old.project, old.note) AND old.id = ANY (new.parents)
+) AND (
+    lower(replace(text, '_', '') COLLATE "C") LIKE ANY (%s::text[]) OR text ~ %s
 ) ORDER BY time DESC, id
 """
+# Folding may turn these into other letters, which only memtui can tell.
+_MAY_FOLD = "[^\t\n -~\u2010-\u201f\u4e00-\u9fff\uac00-\ud7a3]"
 
 
 class NoteFeed:
@@ -103,10 +108,15 @@ class NoteFeed:
         return count
 
 
-def searchable(server: Server, filters: Filters) -> list[Hit]:
-    """The notes of every project that the member may read, each with its whole text as the snippet."""
+def searchable(server: Server, query: str, filters: Filters) -> list[Hit]:
+    """Readable notes that may have a word of `query`, with the whole text as the snippet."""
+    words = parse(plain(query[:MAX_QUERY]))
+    starts = (
+        {start for word in (*words, *with_prefix(words)) for start in word.needles[0]} if words else {b""}
+    )
+    patterns = [f"%{start.decode(errors='ignore').strip()}%" for start in starts]
     found: dict[tuple[str, str], Hit] = {}
-    for row in server.rows(_STANDING):
+    for row in server.rows(_STANDING, (patterns, _MAY_FOLD)):
         if (row.project, row.note) not in found and filters.includes(row.time):
             version = _version(row)
             found[row.project, row.note] = Hit(

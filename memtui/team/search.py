@@ -75,7 +75,8 @@ class ServerSearch:
 
     def search(self, query: str, limit: int, meaning: tuple[int, Sense] | None = None) -> list[Hit]:
         """Hits with every word, then those near in `meaning`, a model's sense of it, then those with some."""
-        notes = [] if self._filters.episodes_only else searchable(self._server, self._filters)
+        with_notes = query.strip() and not self._filters.episodes_only
+        notes = searchable(self._server, query, self._filters) if with_notes else []
         by_words = search_among(
             query, limit, lambda words, needed: self._matching(words, needed, limit), notes
         )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from contextlib import chdir
 
 import pytest
 
+from memtui import i18n
 from memtui.team import team
 from memtui.tui.app import MemtuiApp
 from tests.logs import ClaudeLog
@@ -237,3 +239,21 @@ def test_a_fork_does_not_carry_a_private_session_out(world, fork_first):
     ana.sync(), bo.sync()
     assert bo.tasks() == ["fix the cart", "write a report page for monthly sales"]
     assert "affair" not in str(bo.memory.trajectories.list())
+
+
+def test_the_commands_speak_korean(world, cli, monkeypatch):
+    ana, bo = world.person("ana"), world.person("bo")
+    ana.work("장바구니 수정"), bo.work("색인 조정"), bo.team.share()
+    monkeypatch.setattr(i18n, "_language", "ko")
+    with ana.active():
+        ran = [
+            cli("team", *words.split())
+            for words in ("share --yes", "status", "sync", "unshare", "leave", "sync")
+        ]
+    said = "".join(one.out + one.err for one in ran)
+    assert (
+        re.findall(
+            r"\b(?:the|is|in|from|sent|received|erased|sessions?)\b", said.replace(str(world.folder), "")
+        )
+        == []
+    )

@@ -383,3 +383,42 @@ def test_a_payload_says_that_a_note_is_disputed(pair):
     edit(ana, f"{RULE} On Mondays."), edit(bo, f"{RULE} On Fridays.")
     sync(ana, bo)
     assert "DISPUTED" in bo.memory.curate(task).text
+
+
+def test_a_search_fetches_only_the_notes_that_may_match_and_misses_none(world, monkeypatch):
+    from memtui.search.filters import NO_FILTERS
+    from memtui.team import notes, search
+
+    (ana,) = world.sharing("ana")
+    written = [
+        RULE,
+        "RETRY with max_retries",
+        "배포 전에 마이그레이션을 실행",
+        "Ｄeploy the café",
+        "部署之前 useFastPath",
+        "a => b",
+    ]
+    for at, text in enumerate(written):
+        plain_insert(world, "ana", text, note=f"{at:08x}")
+    queries = [
+        "deploying",
+        "migr",
+        "retries",
+        "maxRetries",
+        "배포를",
+        "배",
+        "cafe",
+        "部署",
+        "fast path",
+        "=>",
+        "the",
+        "x_y retry",
+    ]
+    found = [ana.team.search(query) for query in queries]
+    assert sum(map(bool, found)) >= 9
+    with ana.team.connect() as server:
+        assert len(notes.searchable(server, "retries", NO_FILTERS)) == 2
+    monkeypatch.setattr(
+        search, "searchable", lambda server, _, filters: notes.searchable(server, "", filters)
+    )
+    assert [ana.team.search(query) for query in queries] == found

@@ -132,6 +132,10 @@ class Memory:
         """This memory as `all=True` would have opened it."""
         return self._over(self.scope._replace(everything=True))
 
+    def for_agent(self, short: str) -> Memory:
+        """This memory, with payloads that leave out only what that agent has loaded."""
+        return self._over(self.scope._replace(receiver=short))
+
     def _over(self, scope: Scope) -> Memory:
         other = object.__new__(Memory)
         other._open(scope, self.config_problems)

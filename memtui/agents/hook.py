@@ -207,6 +207,8 @@ def _reply(event: Event, text: str) -> Event:
 def _payload(
     memory: Memory, event: Event, moment: HandoverMoment, session: str, subagent: str, now: float | None
 ) -> Payload | None:
+    if (client := _client(event)) not in ("claude", "openclaw"):
+        memory = memory.for_agent(client)
     if moment == "failure":
         failure = failed_command(event)
         # A subagent does not know what its parent has just fixed.

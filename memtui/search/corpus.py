@@ -123,10 +123,13 @@ class SearchableFile:
 class LoadedText:
     """What the agent is given at the start of every session: its rules, and the index up to a limit."""
 
-    def __init__(self, scope: Scope, index: str, rules: list[str]) -> None:
+    def __init__(self, scope: Scope, index: str | None, rules: list[str]) -> None:
+        """`index` is None for an agent that loads none of it."""
         from memtui.notes.index import claude_budget, openclaw_budget, openclaw_limit
 
-        if scope.project.kind == "openclaw":
+        if index is None:
+            budget, index = claude_budget("")._replace(cut=1), ""
+        elif scope.project.kind == "openclaw":
             budget = openclaw_budget(index, openclaw_limit(scope.locations.openclaw))
         else:
             budget = claude_budget(index)
@@ -179,11 +182,23 @@ class SearchableNotes:
 
     def loaded(self, index: str | None = None) -> LoadedText:
         """What the agent has loaded. Pass the text of the index if it has been read already."""
+        scope = self._cache.scope
+        if scope.receiver and self.project.kind == "claude":
+            return LoadedText(scope, None, self._rules_loaded_by(scope.receiver))
         if index is None:
             found = files.scan(self.project, first=0).index
             read = self._readable([CachedFile("index", found)] if found else [])
             index = "".join(file.text for file in read.values())
-        return LoadedText(self._cache.scope, index, [file.text for file in self.rules()])
+        return LoadedText(scope, index, [file.text for file in self.rules()])
+
+    def _rules_loaded_by(self, agent: str) -> list[str]:
+        """Only the project's files that it always loads. Saying a thing twice is the lesser harm."""
+        from memtui.trajectories import connection
+        from memtui.trajectories.agents import stated
+
+        loads = stated(agent, "RULES", connection) or connection.Rules(())
+        names = set(loads.project).difference(loads.formerly)
+        return [file.text for file in self.rules() if file.found.file in names]
 
     def _readable(self, listed: list[CachedFile]) -> dict[CachedFile, SearchableFile]:
         found = {}

@@ -30,6 +30,7 @@ class Scope(NamedTuple):
     db: Database
     project: Project
     everything: bool
+    receiver: str = ""  # the short name of the agent that payloads are for, if known
 
     @property
     def read_only(self) -> bool:

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from memtui.agents import hook_log
+from memtui.agents.hook import respond
 from memtui.errors import BadInput
 from memtui.store import journal
 from memtui.store.locks import lock
@@ -298,3 +299,12 @@ def test_the_fault_log_is_private_bounded_and_free_of_secrets(folders):
     assert not any(secret.encode() in content for content in files.values())
     assert causes(folders)[-1].startswith("fault 399 ")
     assert hook_log.log_file(folders.home).stat().st_mode & 0o077 == 0
+
+
+def test_a_note_that_only_claude_code_loads_is_handed_to_other_agents(folders, memory, past):
+    rule = "Regenerate the protobuf stubs with buf after editing any schema file."
+    memory.history.apply(memory.notes.plan_create("protobuf stubs", rule, description=rule))
+    task = "edit the protobuf schema file and regenerate the stubs"
+    asked = {"hook_event_name": "UserPromptSubmit", "session_id": "claude", "prompt": task}
+    assert respond(memory, asked) is None
+    assert rule in respond(memory, asked | {"turn_id": "1", "session_id": "codex"}).text

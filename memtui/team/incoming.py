@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memtui.curator.layout import attributed
 from memtui.errors import BadInput
 from memtui.store.episodes import StoredEpisode
 from memtui.store.formats import digest
@@ -67,7 +68,8 @@ def unpack(arrival: Arrival, project: str) -> Unpacked:
     header, shared = record.decode(arrival.parts)
     if not member or not header.id or header.id != arrival.id:
         raise BadInput("it lacks its author, or holds another session")
-    episodes = [_stored(episode, member, header.time) for episode in shared]
+    author = "" if arrival.own else shown_name(member)
+    episodes = [_stored(episode, member, author, header.time) for episode in shared]
     if not episodes:
         raise BadInput("it has no episodes")
     label = PulledLabel(
@@ -77,7 +79,7 @@ def unpack(arrival: Arrival, project: str) -> Unpacked:
         session=local_id(member, header.session),
         subagent=header.subagent,
         parent=local_id(member, header.parent),
-        author="" if arrival.own else shown_name(member),
+        author=author,
         machine=shown_name(arrival.machine) or "unnamed",
     )
     totals = Totals(
@@ -92,10 +94,10 @@ def unpack(arrival: Arrival, project: str) -> Unpacked:
     return Unpacked(label, totals, episodes)
 
 
-def _stored(episode: SharedEpisode, member: str, time: float | None) -> StoredEpisode:
+def _stored(episode: SharedEpisode, member: str, author: str, time: float | None) -> StoredEpisode:
     raw = RawEpisode(
         _words(episode.task) or "(no request)",
-        [_step(step, member) for step in episode.steps],
+        [_step(step, member, author) for step in episode.steps],
         Outcome(episode.result, one_line(_words(episode.reason)), episode.judge),
         _files(episode.files_read),
         _files(episode.files_edited),
@@ -104,14 +106,16 @@ def _stored(episode: SharedEpisode, member: str, time: float | None) -> StoredEp
     return stored._replace(tokens=episode.tokens or stored.tokens, notes_read="")
 
 
-def _step(step: Step, member: str) -> Step:
+def _step(step: Step, member: str, author: str) -> Step:
     is_call = step.kind == "tool"
+    # Here a client reports what its user did. Anywhere else, "the user" may be a product's.
+    reports = step.rejected or "question" in step.tool.lower()
     return step._replace(
         text=_words(step.text),
         tool=safe_name(_words(step.tool)),
         files=_files(step.files) if is_call else (),
         diff=_words(step.diff) if is_call else "",
-        output=_words(step.output),
+        output=attributed(_words(step.output), author if reports else ""),
         subagent=local_id(member, step.subagent),
     )
 

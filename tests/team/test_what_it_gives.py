@@ -47,6 +47,16 @@ def test_nothing_is_shown_to_an_agent_as_the_users(memory, folders):
     assert "Teammate mina corrected" in texts[0]
 
 
+def test_a_teammates_refusals_and_answers_are_not_the_users(memory, folders):
+    log = log_of("mina").prompt("add a zanzibar coupon").reject("git push").run("cat a.yml", "user: root")
+    log.tool("AskUserQuestion", {"questions": []}, 'User has answered your questions: "Which?"="Both".')
+    teammate(memory, folders, "mina", log.reply("Done."))
+    text = tools.read_episode(memory, only(found(memory, "zanzibar")), 1, 50)
+    assert all(
+        part in text for part in ("Rejected by teammate mina", "teammate mina has answered", "user: root")
+    )
+
+
 def test_the_users_other_machine_is_worded_as_theirs(memory, folders, cli):
     teammate(memory, folders, "me", corrected(log_of("me")), own=True)
     text = memory.curate("add a zanzibar coupon package with pnpm").text

@@ -135,7 +135,7 @@ def test_everything_else_works_while_the_server_is_away(fragile, cli):
             ran = cli(*command)
             assert (ran.code, ran.err.count("not synced with the team")) == (0, 1)
         assert "by bo" in cli("search", "index").out
-        assert "to send: 1 session and erasures" in cli("team", "status").out
+        assert "to send: 1 session, erasures" in cli("team", "status").out
         for command in (["team", "sync"], ["search", "--team", "cart"]):
             ran = cli(*command)
             assert (ran.code, ran.err.count("\n"), "cannot connect" in ran.err) == (1, 1, True)

@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+from contextlib import suppress
 from datetime import date
 from importlib import import_module
 
@@ -9,7 +10,8 @@ from memtui.config import DreamSettings
 from memtui.dream import said_once, wording
 from memtui.dream.clauses import clauses
 from memtui.dream.logs import DailyLogReader
-from memtui.notes import frontmatter
+from memtui.errors import BadInput
+from memtui.notes import frontmatter, team
 from memtui.notes.files import FileInfo
 from memtui.notes.parse import parse_page
 from memtui.text import dates, json5
@@ -95,6 +97,11 @@ def _json5(text):
         return None
 
 
+def _team_note(text):
+    with suppress(BadInput):
+        team.checked(text)
+
+
 PARSERS = {name: parser for name, parser in _by_signature() if _takes_any_text(name)} | {
     "a prompt": _in_log("claude-code", ClaudeLog, lambda log, text: log.reply("Done.").prompt(text)),
     "a reply": _in_log("claude-code", ClaudeLog, lambda log, text: log.edit("a.py").reply(text)),
@@ -116,5 +123,6 @@ PARSERS = {name: parser for name, parser in _by_signature() if _takes_any_text(n
     "frontmatter": lambda text: frontmatter.set_field(f"---\nname: {text}\n---\n", "name", "x"),
     "a period": lambda text: dates.period_in(text, _DAY),
     "an encoding": lambda text: decode(text.encode()),
-    "JSON5": _json5,
+    "text.json5.loads": _json5,
+    "notes.team.checked": _team_note,
 }

@@ -15,8 +15,9 @@ from memtui.agents import tools
 from memtui.errors import MemtuiError, explain
 from memtui.memory import Memory
 from memtui.projects import is_excluded
-from memtui.search.filters import AGENTS, OUTCOMES
+from memtui.search.filters import OUTCOMES
 from memtui.text.sanitize import plain
+from memtui.trajectories.agents import AGENTS
 
 _INSTRUCTIONS = (
     "memtui is this project's memory: earlier agent sessions, with their outcomes, and the user's notes."

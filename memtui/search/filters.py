@@ -16,9 +16,7 @@ from memtui.text.dates import days_meant
 from memtui.text.sanitize import one_line
 from memtui.trajectories.paths import Paths, is_outside, joined
 from memtui.trajectories.types import Episode, Result
-from memtui.trajectories.versions import VERSIONS
 
-AGENTS: tuple[str, ...] = tuple(VERSIONS)
 OUTCOMES: tuple[str, ...] = get_args(Result)
 _OTHER_OUTCOME_NAMES = {
     "succeeded": "success",
@@ -60,7 +58,7 @@ class Filters(NamedTuple):
         return cls(
             first,
             last,
-            _one_of("agent", agent, AGENTS, {}),
+            agent and _agent(agent),
             _one_of("outcome", outcome, OUTCOMES, _OTHER_OUTCOME_NAMES),
             os.path.expanduser(file),
         )
@@ -120,6 +118,12 @@ class Filters(NamedTuple):
 
 
 NO_FILTERS = Filters()
+
+
+def _agent(typed: str) -> str:
+    from memtui.trajectories.agents import AGENTS  # most searches name none
+
+    return _one_of("agent", typed, tuple(AGENTS), {})
 
 
 def _one_of(what: str, typed: str, names: tuple[str, ...], others: Mapping[str, str]) -> str:

@@ -14,8 +14,9 @@ from textual.widgets import Input, Static
 
 from memtui.errors import BadInput
 from memtui.i18n import later, localized, tr, trn
-from memtui.search.filters import AGENTS, OUTCOMES, Filters
+from memtui.search.filters import OUTCOMES, Filters
 from memtui.search.finder import Hit, matches
+from memtui.trajectories.agents import AGENTS
 from memtui.trajectories.types import Outcome
 from memtui.tui.context import AppContext, PaneName, Place
 from memtui.tui.drawing import cell
@@ -31,7 +32,7 @@ _LEAD_IN = 24
 _FIELDS = (
     (later("From"), later("last month, 30d"), ()),
     (later("Until"), later("yesterday"), ()),
-    (later("Agent"), later("any agent"), AGENTS),
+    (later("Agent"), later("any agent"), tuple(AGENTS)),
     (later("Outcome"), later("success, failure"), OUTCOMES),
     (later("File"), later("a file or folder that was changed"), ()),
 )

@@ -80,13 +80,13 @@ def preview_page(preview: Preview) -> b.DetailPage:
     file = localized(preview.file) if preview.target == "team" else preview.file
     blocks = [
         *_verdict(proposal, preview.text),
+        *([b.field(tr("Not for"), ", ".join(map(title_of, missed)))] if missed else []),
         *(b.warning(localized(warning)) for warning in preview.warnings),
         b.BLANK,
         *b.diff(preview.diff, tight=True),
         *_evidence(proposal, preview.evidence),
         *b.section(tr("Details")),
         b.field(tr("Target"), b.dotted([file, localized(preview.loaded_by)])),
-        *([b.field(tr("Not for"), ", ".join(map(title_of, missed)))] if missed else []),
         *([b.field(tr("Index"), localized(preview.budget))] if preview.budget else []),
         *_details(proposal),
         *_wordings(proposal, preview.text),

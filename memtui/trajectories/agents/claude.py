@@ -218,11 +218,11 @@ class ClaudeReader(LogReader):
     def _system(self, record: Record) -> None:
         subtype = record.get("subtype")
         if subtype == "compact_boundary":
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif subtype == "api_error":
             error = mapping(record.get("error"))
-            cause = string(error.get("formatted")) or string(error.get("message")) or "no cause given"
-            self.say("notice", f"API error: {cause}", error=True)
+            cause = string(error.get("formatted")) or string(error.get("message"))
+            self.api_error(cause)
 
     def _user(self, record: Record) -> None:
         blocks = blocks_of(record["message"]["content"])

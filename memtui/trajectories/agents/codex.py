@@ -78,7 +78,7 @@ class CodexReader(LogReader):
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
-        self._family = self._remote = ""
+        self._remote = ""
         self._replaying = False
         self._has_turns = False
         self._has_prompt_events = False
@@ -122,7 +122,7 @@ class CodexReader(LogReader):
                 self._own_from = start
         if kind == "session_meta":
             # A fork repeats its ancestors' headers, so the last one names the whole family.
-            self._family = string(fields.get("forked_from_id") or fields.get("id"))
+            self.family = string(fields.get("forked_from_id") or fields.get("id"))
         cwd = fields.get("cwd")
         if fields.get("type") == "message" and fields.get("role") == "user":
             cwd = inside(inside(text_of(fields.get("content")), "environment_context"), "cwd")
@@ -134,7 +134,7 @@ class CodexReader(LogReader):
         session = self.session or (self.stem[-36:] if self.stem.startswith("rollout-") else self.stem)
         own = trajectory_id(self.agent, session)
         return LogHeader(
-            own, session, self.subagent, self.parent, self.cwd, self._family, self.time, self._remote
+            own, session, self.subagent, self.parent, self.cwd, self.family, self.time, self._remote
         )
 
     def take(self, record: Record) -> None:
@@ -178,7 +178,7 @@ class CodexReader(LogReader):
         elif kind in ("task_complete", "turn_complete"):
             cause = string(mapping(event.get("error")).get("message"))
             if cause and not (self.steps and self.steps[-1].text == cause.strip()):
-                self.say("notice", f"API error: {cause}", error=True)
+                self.api_error(cause)
         elif kind == "sub_agent_activity" or item.get("type") == "SubAgentActivity":
             self._link(
                 string(item.get("id") or event.get("event_id")), (item or event).get("agent_thread_id")
@@ -201,7 +201,7 @@ class CodexReader(LogReader):
         if last and last.kind == "reply" and unshown and summary.rstrip().endswith(last.text):
             self.dropped.add(len(self.steps) - 1)
             summary = last.text
-        self.say("notice", "The conversation was compacted", output=summary)
+        self.compacted(summary)
 
     def _between_agents(self, item: Record) -> None:
         """A parent's task for this subagent, or what another agent reports."""

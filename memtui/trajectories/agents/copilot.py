@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from memtui.trajectories.connection import Connection, Dialect, Files, Rules
 from memtui.trajectories.description import Description, Place, Resume
-from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, ParsedLog, too_new
+from memtui.trajectories.readers.base import Attachment, LogReader, ParsedLog, too_new
 from memtui.trajectories.readers.branches import Branches, random_id
 from memtui.trajectories.readers.content import output_of, text_of, without_payload
 from memtui.trajectories.readers.records import (
@@ -87,7 +87,6 @@ class CopilotReader(LogReader):
         super().__init__(name, skip, attachment)
         if self.stem == "events":
             self.stem = ["", *re.split(r"[/\\]", name)][-2]
-        self._family = ""
         self._branches = Branches()
         self._lines: dict[str, int] = {}  # of events, by id
         self._left: set[int] = set()
@@ -114,11 +113,8 @@ class CopilotReader(LogReader):
             # Early versions name their folder nowhere else.
             self.begin(string(data.get("message")).partition("Folder ")[2].partition(" has been added")[0])
         elif kind == "user.message":
-            self._family = self._family or random_id(record.get("id"))
+            self.family = self.family or random_id(record.get("id"))
         return kind == "user.message" and bool(self.cwd)
-
-    def identity(self) -> LogHeader:
-        return super().identity()._replace(family=self._family)
 
     def take(self, record: Record) -> None:
         kind, data, id = record.get("type"), mapping(record.get("data")), string(record.get("id"))
@@ -165,9 +161,9 @@ class CopilotReader(LogReader):
         elif kind == "session.task_complete":
             self.say("reply", string(data.get("summary")))
         elif kind == "session.compaction_complete" and data.get("success") is not False:
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif kind == "session.error":
-            self.say("notice", f"API error: {string(data.get('message')) or 'no cause given'}", error=True)
+            self.api_error(string(data.get("message")))
         elif kind == "session.snapshot_rewind":
             self._left.update(range(self._lines.get(data["upToEventId"], self.line), self.line))
 

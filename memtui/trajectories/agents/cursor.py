@@ -124,7 +124,7 @@ class CursorReader(LogReader):
             if record.get("status") == "aborted" or cause.startswith("User aborted"):
                 self.interrupt()
             elif record.get("status") == "error":
-                self.say("notice", f"API error: {cause or 'no cause given'}", error=True)
+                self.api_error(cause)
 
     def _user(self, text: str) -> None:
         """Attached files stand before the query, and may hold the same tag."""

@@ -195,7 +195,7 @@ class GeminiReader(PartsReader):
             if (id := string(message.get("id"))) not in self._spoken and _is_summary(message):
                 self._spoken.add(id)
                 self.stamp = message.get("timestamp")
-                self.say("notice", "The conversation was compacted")
+                self.compacted()
 
     def _patch(self, patch: Record) -> None:
         """A new history is logged as messages, without the header's patch that follows each real one."""
@@ -233,7 +233,7 @@ class GeminiReader(PartsReader):
         sent = words_in(message["content"])
         if _is_summary(message):
             self._spoken.add(id)
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif any("functionResponse" in part for part in blocks_of(message["content"])):
             return
         elif sent.startswith(_NUDGES) or _SLASH_COMMAND.match(sent):

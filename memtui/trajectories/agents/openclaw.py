@@ -67,7 +67,6 @@ class OpenClawReader(LogReader):
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
-        self._family = ""
         self._branches = Branches()
         self._lines: dict[str, int] = {}  # of entries, by id
         self._rewound: list[str] | None = None  # ids, when the database said which
@@ -101,13 +100,11 @@ class OpenClawReader(LogReader):
             self.parent = parent and trajectory_id(self.agent, parent)
             return False
         # A fork or a rewind is a new session that opens with a copy of the old one's entries.
-        self._family = self._family or _entry_name(record)
+        self.family = self.family or _entry_name(record)
         return bool(self.session)
 
     def identity(self) -> LogHeader:
-        session = self.session or self.stem
-        own = trajectory_id(self.agent, session)
-        return LogHeader(own, session, self.subagent, self.parent, self.cwd, self._family, self.time)
+        return super().identity()._replace(id=trajectory_id(self.agent, self.session or self.stem))
 
     def take(self, record: Record) -> None:
         kind = record.get("type")
@@ -121,7 +118,7 @@ class OpenClawReader(LogReader):
         elif kind == "message":
             self._message(record["message"], string(record.get("id")))
         elif kind == "compaction":
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif kind == "reset":
             self.say("notice", "The conversation was reset")
         elif kind == "branch_summary":
@@ -204,9 +201,7 @@ class OpenClawReader(LogReader):
         if message.get("stopReason") == "aborted":
             self.say("interruption", "Interrupted by the user")
         elif message.get("stopReason") == "error":
-            self.say(
-                "notice", f"API error: {string(message.get('errorMessage')) or 'no cause given'}", error=True
-            )
+            self.api_error(string(message.get("errorMessage")))
 
     def _tool_call(self, block: Record) -> None:
         """`tool_call` reaches a tool that the model was not shown, and reads as a call of that tool."""

@@ -100,7 +100,7 @@ class OpenCodeReader(LogReader):
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
-        self._family = self._undone_from = ""
+        self._undone_from = ""
         self._branches = Branches()
         self._lines: dict[str, int] = {}  # of messages, by id
         self._own_command = False  # the next call is one that the human made
@@ -143,12 +143,12 @@ class OpenCodeReader(LogReader):
         message = mapping(record.get("message"))
         opening = string(message.get("text")) or _words(mappings(message.get("parts")))
         if not self.subagent and (name := _name(message)):
-            self._family = trajectory_id(self.agent, name, self.cwd, opening)
+            self.family = trajectory_id(self.agent, name, self.cwd, opening)
         return True
 
     def identity(self) -> LogHeader:
         own = trajectory_id(self.agent, self.session or self.stem)
-        return super().identity()._replace(id=own, family=self._family)
+        return super().identity()._replace(id=own)
 
     def take(self, record: Record) -> None:
         if record.get("type") == _SESSION:
@@ -191,7 +191,7 @@ class OpenCodeReader(LogReader):
             output = info.get("output")
             self.shell_escape(string(info.get("command")), string(mapping(output).get("output") or output))
         elif kind == "compaction" and info.get("status") != "failed":
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif kind == "idle" and info.get("outcome") == "interrupted":
             self.interrupt()
         elif kind == "synthetic":
@@ -207,7 +207,7 @@ class OpenCodeReader(LogReader):
         if " " in text and (quoted := _QUOTED.fullmatch(text)):
             text = quoted[1].replace('\\"', '"')
         if any(part.get("type") == "compaction" for part in parts):
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif subtask := next((part for part in parts if part.get("type") == "subtask" and not text), None):
             self.hear(f"/{string(subtask.get('command'))} {string(subtask.get('description'))}")
         self.hear(text)
@@ -225,7 +225,7 @@ class OpenCodeReader(LogReader):
                 self.interrupt()
             else:
                 cause = string(mapping(error.get("data")).get("message")) or string(error.get("message"))
-                self.say("notice", f"API error: {cause or 'no cause given'}", error=True)
+                self.api_error(cause)
 
     def _tool(self, part: Record, state: Record) -> None:
         name, status = string(part.get("tool") or part.get("name")), state.get("status")

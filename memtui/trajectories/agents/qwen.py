@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from memtui.trajectories.connection import Connection, Dialect, Files, Rules
 from memtui.trajectories.description import Description, Place, Resume
-from memtui.trajectories.readers.base import Attachment, LogHeader, ParsedLog, trajectory_id
+from memtui.trajectories.readers.base import Attachment, ParsedLog, trajectory_id
 from memtui.trajectories.readers.branches import START, Branches, random_id
 from memtui.trajectories.readers.content import blocks_of
 from memtui.trajectories.readers.parts import TOOLS, PartsReader, words_in
@@ -70,7 +70,6 @@ class QwenReader(PartsReader):
 
     def __init__(self, name: str, skip: Container[str] = (), attachment: Attachment | None = None) -> None:
         super().__init__(name, skip, attachment)
-        self._family = ""
         self._branches = Branches()
         self._questions: dict[int, object] = {}  # by the call's place
 
@@ -93,11 +92,8 @@ class QwenReader(PartsReader):
             self.session, self.subagent = session, string(record.get("agentId"))
             origin = session if self.subagent else string(mapping(record.get("forkedFrom")).get("sessionId"))
             self.parent = origin and trajectory_id(self.agent, origin)
-            self._family = "" if self.subagent else random_id(record.get("uuid"))
+            self.family = "" if self.subagent else random_id(record.get("uuid"))
         return bool(self.session and self.cwd)
-
-    def identity(self) -> LogHeader:
-        return super().identity()._replace(family=self._family)
 
     def take(self, record: Record) -> None:
         kind, uuid, parent = record.get("type"), string(record.get("uuid")), record.get("parentUuid", "")
@@ -162,7 +158,7 @@ class QwenReader(PartsReader):
     def _system(self, subtype: str, payload: Record, uuid: str) -> None:
         event = mapping(payload.get("uiEvent"))
         if subtype == "chat_compression":
-            self.say("notice", "The conversation was compacted")
+            self.compacted()
         elif subtype == "custom_title":
             self.title = string(payload.get("customTitle")) or self.title
         elif subtype == "rewind":
@@ -173,8 +169,8 @@ class QwenReader(PartsReader):
             event.get("prompt_id")
         ):
             # The client's side calls, as for a title, have other ids than a turn's.
-            cause = string(event.get("error_message")) or string(event.get("error")) or "no cause given"
-            self.say("notice", f"API error: {cause}", error=True)
+            cause = string(event.get("error_message")) or string(event.get("error"))
+            self.api_error(cause)
 
 
 READER = QwenReader

@@ -91,6 +91,7 @@ class LogReader(ABC):
         self.attachment = attachment
         self.stem = name.replace("\\", "/").rpartition("/")[2].partition(".jsonl")[0]
         self.session = self.subagent = self.parent = self.cwd = self.title = self.branch = ""
+        self.family = ""  # the same in a session and in the forks that repeat its records
         self.time: float | None = None
         self.entry: Entry = "interactive"
         self.automated = False  # the log says that the client held this session for itself
@@ -147,7 +148,7 @@ class LogReader(ABC):
     def identity(self) -> LogHeader:
         session = self.session or self.stem
         own = trajectory_id(self.agent, session, self.subagent)
-        return LogHeader(own, session, self.subagent, self.parent, self.cwd, "", self.time)
+        return LogHeader(own, session, self.subagent, self.parent, self.cwd, self.family, self.time)
 
     def identify(self, lines: Iterable[bytes]) -> LogHeader:
         for line in lines:
@@ -312,6 +313,12 @@ class LogReader(ABC):
     def interrupt(self) -> None:
         if not self.steps or self.steps[-1].kind != "interruption":
             self.say("interruption", "Interrupted by the user")
+
+    def compacted(self, summary: str = "") -> None:
+        self.say("notice", "The conversation was compacted", output=summary)
+
+    def api_error(self, cause: str) -> None:
+        self.say("notice", f"API error: {cause or 'no cause given'}", error=True)
 
     def rewind(self, lines: Container[int]) -> None:
         """Mark the steps of these lines as work that the human went back past."""

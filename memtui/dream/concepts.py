@@ -107,7 +107,7 @@ def common() -> frozenset[str]:
 @lru_cache(maxsize=50_000)
 def _token_words(token: str) -> tuple[tuple[str, ...], ...]:
     tables = _tables()
-    if "\uac00" <= token[0] <= "\ud7a3":
+    if korean.is_hangul(token):
         return tuple(zip(_korean(token, tables)))
     if is_fragment(token):
         return tuple(zip(_chinese(token, tables)))

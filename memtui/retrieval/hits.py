@@ -14,12 +14,11 @@ from memtui.retrieval.rank import relevance
 from memtui.retrieval.weights import DEFAULT_WEIGHTS
 from memtui.search.corpus import Corpus
 from memtui.search.filters import Filters
-from memtui.search.finder import Hit, episode_hit
+from memtui.search.finder import Hit, near_hit
 from memtui.search.query import MAX_QUERY, Words, parse
 from memtui.search.snippets import excerpt, spans
 from memtui.text.dates import local_day
 from memtui.text.sanitize import plain
-from memtui.trajectories.types import conclusion
 
 if TYPE_CHECKING:
     from memtui.meaning.space import Sense
@@ -73,8 +72,7 @@ def _hit(corpus: Corpus, candidate: Candidate, words: Words) -> Hit:
     source = candidate.source
     if source.kind == "episode":
         episode = corpus.library.episode(source.id, source.project)
-        ending = conclusion(corpus.library.lazy_steps(episode))
-        hit = episode_hit(episode, excerpt((ending or episode.task).strip(), words, "")[0], 1)
+        hit = near_hit(episode, corpus.library.lazy_steps(episode), words)
     else:
         snippet, line = excerpt(source.text.rstrip(), words, "")
         day = str(local_day(source.time)) if source.time else ""

@@ -16,7 +16,7 @@ from memtui.text.dates import local_day, parse_time
 from memtui.text.sanitize import one_line, plain
 from memtui.text.terms import fold, terms
 from memtui.trajectories.rows import LazySteps
-from memtui.trajectories.types import Episode, Result, Step, StepKind
+from memtui.trajectories.types import Episode, Result, Step, StepKind, conclusion
 
 __all__ = ["Finder", "Hit", "matches"]
 
@@ -260,15 +260,14 @@ def _in_episode(episode: Episode, steps: LazySteps, wanted: _SearchAttempt) -> _
                     best, best_step, snippet = quality, number or min(len(steps), 1), line
     if len(found) < wanted.needed or not (found or most[1]):
         return None
-    return _MatchQuality(len(found), *most, said=best[1]), episode_hit(episode, snippet, best_step)
+    return _MatchQuality(len(found), *most, said=best[1]), _episode_hit(episode, snippet, best_step)
 
 
 def _listed(episode: Episode, steps: LazySteps, filters: Filters) -> Hit:
     """With no words to look for, the snippet is how the episode ended, after any file that was asked for."""
-    replies = (step.text for _, step in reversed(steps.of_kinds(["reply"])) if not step.rewound)
-    ending = next(replies, episode.outcome.reason)
+    ending = conclusion([step for _, step in steps.of_kinds(["reply"])]) or episode.outcome.reason
     if not filters.file:
-        return episode_hit(episode, one_line(ending, SNIPPET), min(len(steps), 1))
+        return _episode_hit(episode, one_line(ending, SNIPPET), min(len(steps), 1))
     first, *others = files = filters.files_among(episode.files_edited, episode.project)
     edits = (
         number
@@ -276,10 +275,10 @@ def _listed(episode: Episode, steps: LazySteps, filters: Filters) -> Hit:
         if step.action != "read" and not step.error and not set(files).isdisjoint(step.files)
     )
     named = f"{first} +{len(others)}" if others else first
-    return episode_hit(episode, one_line(f"{named}: {ending}", SNIPPET), next(edits, 1))
+    return _episode_hit(episode, one_line(f"{named}: {ending}", SNIPPET), next(edits, 1))
 
 
-def episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
+def _episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
     return Hit(
         "episode",
         episode.id,
@@ -292,6 +291,12 @@ def episode_hit(episode: Episode, snippet: str, step: int) -> Hit:
         outcome=episode.outcome.result,
         author=episode.author,
     )
+
+
+def near_hit(episode: Episode, steps: Sequence[Step], words: Words) -> Hit:
+    """An episode that was found by meaning. The snippet is how it ended, or else its task."""
+    snippet = excerpt((conclusion(steps) or episode.task).strip(), words, "")[0]
+    return _episode_hit(episode, snippet, 1)._replace(by_meaning=True)
 
 
 def _day(time: float | None) -> str:

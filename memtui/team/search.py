@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 from memtui.errors import BadInput
 from memtui.retrieval.near import CLOSE
 from memtui.search.filters import Filters
-from memtui.search.finder import Hit, episode_hit, search_among
+from memtui.search.finder import Hit, near_hit, search_among
 from memtui.search.query import Word, WordPiece, Words
-from memtui.search.snippets import excerpt
 from memtui.store.episodes import EpisodeRow
 from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership
@@ -24,7 +23,7 @@ from memtui.team.server import Server
 from memtui.text.sanitize import one_line
 from memtui.text.terms import is_cjk
 from memtui.trajectories.rows import LazySteps, episode_from
-from memtui.trajectories.types import Episode, conclusion
+from memtui.trajectories.types import Episode
 
 if TYPE_CHECKING:
     from memtui.meaning.space import Sense
@@ -117,8 +116,7 @@ class ServerSearch:
         ]
         nearest = dict.fromkeys(row[:4] for row in sorted(rows, key=lambda row: -row.score))
         for episode, steps in self._read(list(nearest)[:_MOST_BY_MEANING]):
-            snippet = excerpt((conclusion(steps) or episode.task).strip(), Words([]), "")[0]
-            yield episode_hit(episode, snippet, 1)._replace(by_meaning=True)
+            yield near_hit(episode, steps, Words([]))
 
     def _read(self, places: Sequence[Any]) -> Iterator[tuple[Episode, LazySteps]]:
         for start in range(0, len(places), _READ_AT_ONCE):

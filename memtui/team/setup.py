@@ -10,6 +10,7 @@ from psycopg.sql import Identifier
 
 from memtui.errors import BadInput
 from memtui.team.errors import Refused
+from memtui.team.projects import members
 from memtui.team.server import SCHEMA_DIR, Server, migrations
 from memtui.text.sanitize import one_line
 
@@ -36,8 +37,9 @@ def set_up(server: Server, add: Sequence[str], remove: Sequence[str]) -> Setup:
         for role in remove:
             if not server.run("DELETE FROM memtui.members WHERE role = %s", (role,)):
                 raise BadInput(f"{one_line(role, 70)} is no member, so nothing was changed")
-        members = tuple(row.role for row in server.rows("SELECT role FROM memtui.members ORDER BY role"))
-        return Setup(len(migrations()), len(migrations()) - had, members, _index_vectors(server))
+        return Setup(
+            len(migrations()), len(migrations()) - had, tuple(members(server)), _index_vectors(server)
+        )
 
 
 def _require_usable(server: Server, roles: Sequence[str]) -> None:

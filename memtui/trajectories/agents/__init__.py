@@ -7,6 +7,7 @@ and `RULES` and `CONNECTION` if memory can reach it.
 from __future__ import annotations
 
 import os
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +15,7 @@ from memtui.trajectories import description
 from memtui.trajectories.description import Description
 
 
+@cache
 def stated(short: str, name: str, types: ModuleType) -> Any:
     """Evaluate one statement of an agent's file, or give None.
 

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import builtins
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date, timedelta
 
-from memtui.dream import compare, extract, records
-from memtui.dream.clustering import new_id
-from memtui.dream.concepts import Similarity
-from memtui.dream.decisions import DecidedLessons
+from memtui.dream import records
 from memtui.dream.scoring import near_misses
 from memtui.dream.types import Lesson, Preview, Proposal, Target, Theme, fingerprint, teammates_in
 from memtui.errors import BadInput, Busy, Conflict, MemtuiError, NotFound
@@ -24,6 +20,7 @@ from memtui.queue import approval
 from memtui.queue.approval import Reach
 from memtui.queue.audience import Audience
 from memtui.queue.elsewhere import OtherProjects
+from memtui.queue.proposing import lesson_text, proposed_theme
 from memtui.queue.status import CurrentFiles, StatusResolver
 from memtui.queue.teammates import with_decisions
 from memtui.store import dreams as rows
@@ -32,16 +29,15 @@ from memtui.store.dreams import Decision, Kind
 from memtui.store.locks import lock
 from memtui.store.scope import Scope
 from memtui.store.team_decisions import TeamDecision
-from memtui.text.sanitize import counted, one_line, plain
+from memtui.text.sanitize import counted, one_line
 from memtui.text.secrets import redact
 from memtui.text.sentences import sentences
 from memtui.trajectories.library import Library
-from memtui.trajectories.types import PAYLOAD_MARK, Episode, Step
+from memtui.trajectories.types import Episode, Step
 
 Proposals = list[Proposal]
 Texts = str | Mapping[str, str] | None  # the text for one proposal, or texts by whole id
 
-LONGEST_TEXT = 2_000
 LONGEST_SNOOZE = 3_650
 MOST_AGENT_PROPOSALS = 100
 
@@ -119,7 +115,7 @@ class Queue:
         """What `approve` would do with the same arguments."""
         proposal, current = self._named([id])[0], self._files()
         chosen = approval.target_named(target) if target else None
-        text = proposal.text if text is None else _checked(text)
+        text = proposal.text if text is None else lesson_text(text)
         (located,) = self._annotated([_located(proposal, current)])
         audience = self._audience()
         plan, file = approval.plan_approval(
@@ -224,7 +220,7 @@ class Queue:
         """Queue a lesson, past the gates. Its status tells if it was decided before, or is in a note."""
         scope = self._scope
         with self._locked():
-            theme = _proposed_theme(scope, self._notebook, self._library, text, by, episode, step)
+            theme = proposed_theme(scope, self._notebook, self._library, text, by, episode, step)
             waiting = [one.id for one in self._waiting(self._files()) if one.by not in ("dream", "human")]
             if theme.by != "human" and theme.id not in waiting and len(waiting) >= MOST_AGENT_PROPOSALS:
                 raise Busy(
@@ -363,7 +359,7 @@ def _texts(proposals: Proposals, text: Texts) -> dict[str, str]:
     several = isinstance(text, str) and len(proposals) > 1
     if several or any(one.action == "prune" and one.id in given for one in proposals):
         raise BadInput("a new text goes with one proposal, and not with a prune")
-    return {one.id: _checked(given[one.id]) if one.id in given else one.text for one in proposals}
+    return {one.id: lesson_text(given[one.id]) if one.id in given else one.text for one in proposals}
 
 
 def _approval_detail(proposal: Proposal, text: str) -> str:
@@ -377,70 +373,3 @@ def _located(proposal: Proposal, current: CurrentFiles) -> Proposal:
     gone = [f"{one.lesson.source}:{one.line}" for one in locations if one.presence == "gone"]
     reason = proposal.reason + (f"; evidence is gone from {', '.join(gone)}" if gone else "")
     return proposal._replace(evidence=tuple(one.lesson for one in locations), reason=reason)
-
-
-def _checked(text: str) -> str:
-    """`text` without control characters. Raises BadInput if it is empty or too long."""
-    text = plain(text).strip()
-    if not any(letter.isalnum() for letter in text):
-        raise BadInput("the text is empty")
-    if len(text) > LONGEST_TEXT:
-        raise BadInput(f"the text has {len(text):,} characters; a lesson may have {LONGEST_TEXT:,}")
-    return text
-
-
-def _proposed_theme(
-    scope: Scope,
-    notebook: Notebook,
-    library: Library,
-    text: str,
-    by: str,
-    episode: Episode | str | None,
-    step: Step | int | None,
-) -> Theme:
-    """A theme that no dream found: an agent's over MCP, or the user's from a step."""
-    text, key = redact(_checked(text)), scope.project.key
-    if PAYLOAD_MARK in text:
-        raise BadInput("the text quotes one of memtui's own payloads, which cannot become a lesson")
-    by = one_line(by, 40)
-    by = "agent" if by in ("", "dream") else by
-    lesson = Lesson(
-        text=text,
-        source=by,
-        line=0,
-        day=date.today(),
-        mark="label",
-        context=by,
-        fingerprint=fingerprint(text),
-        kind="remark",
-    )
-    if episode is not None:
-        lesson = _in_episode(library, lesson, episode, step)
-    themes = [records.theme_from(data) for data in rows.themes(scope.db, key).values()]
-    own = next(
-        (t.id for t in themes if t.by != "dream" and t.lessons[0].fingerprint == lesson.fingerprint), ""
-    )
-    theme = Theme(
-        id=own or new_id(key, f"remark {lesson.fingerprint}", {t.id for t in themes}),
-        lessons=(lesson,),
-        wording=text,
-        by=by,
-    )
-    similarity = Similarity(lesson.text for known in (*themes, theme) for lesson in known.lessons)
-    theme = compare.NoteComparer(notebook).compared(theme)
-    if theme.reason:
-        theme = theme._replace(reason=f"proposed by {by}; {theme.reason}")
-    if by == "human":
-        return theme._replace(known=False)  # they can see the closest note, and judge for themselves
-    return theme._replace(akin=DecidedLessons(rows.decisions(scope.db, key), similarity).akin(theme))
-
-
-def _in_episode(library: Library, lesson: Lesson, episode: Episode | str, step: Step | int | None) -> Lesson:
-    episode = library.episode(episode) if isinstance(episode, str) else episode
-    if not isinstance(step, Step):
-        steps, number = library.steps(episode), 1 if step is None else step
-        if not 0 < number <= len(steps):
-            raise BadInput(f"episode {episode.id} has no step {number}")
-        step = steps[number - 1]
-    dated = step._replace(time=step.time or episode.time or time.time())
-    return extract.lesson_at(episode, dated, lesson.text, "label") or lesson

@@ -6,7 +6,7 @@ from importlib import import_module
 from textual import events
 
 from memtui.demo import TASKS
-from memtui.tui.panes.curate import ModelPreview
+from memtui.tui.panes.model_preview import ModelPreview
 from tests.logs import ClaudeLog
 from tests.model_server import serving
 from tests.tui.driver import driving

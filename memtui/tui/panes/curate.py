@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -16,18 +15,17 @@ from memtui.curator.handovers import Handover
 from memtui.curator.types import Payload
 from memtui.errors import BadInput
 from memtui.i18n import later, tr
-from memtui.memory import Memory
 from memtui.retrieval.types import Source
 from memtui.store.handovers import HandoverMoment
-from memtui.tui.consent import may_send, request_title
 from memtui.tui.context import PANES, AppContext, Place
-from memtui.tui.jobs import CHANGES, Stopped, flow
+from memtui.tui.jobs import CHANGES, flow
 from memtui.tui.keys import key
+from memtui.tui.panes.model_preview import ModelPreview, Question
 from memtui.tui.panes.pane import Pane
 from memtui.tui.views import blocks as b
 from memtui.tui.views.moments import MOMENTS, NO_BRIEF, empty_page, moment_tabs, next_moment
 from memtui.tui.views.payloads import handover_page, payload_page, place_of, side_rows, why_ranked
-from memtui.tui.widgets.dialogs import Ask, View, titled
+from memtui.tui.widgets.dialogs import Ask, titled
 from memtui.tui.widgets.lines_input import LinesInput
 from memtui.tui.widgets.rows import RowList
 from memtui.tui.widgets.viewer import TextViewer
@@ -43,74 +41,6 @@ LONE_KEYS = {str(n): f"pane({name!r})" for n, name in enumerate(PANES)} | {
 BUDGET_STEP = 100
 # Only a task's payload has a budget to set, sources to choose and a second curator.
 TASK_ACTIONS = ("drop", "pin", "restore", "budget", "nudge", "ask_model", "request")
-
-
-class Question(NamedTuple):
-    """A task or an error, and the choices that shape its payload."""
-
-    task: str
-    budget: int
-    pin: tuple[str, ...]
-    drop: tuple[str, ...]
-    moment: HandoverMoment
-
-    def offline(self, memory: Memory) -> Payload | None:
-        if self.moment == "start":
-            return memory.briefs.write()
-        if not self.task:
-            return None
-        if self.moment == "failure":
-            return memory.fixes.for_failure("", self.task)
-        return memory.curator.curate(self.task, self.budget, curator="offline", pin=self.pin, drop=self.drop)
-
-    def request(self, memory: Memory) -> str:
-        """The text that would be sent."""
-        return memory.curator.request_for(self.task, budget=self.budget, pin=self.pin, drop=self.drop)
-
-
-class ModelPreview:
-    """Shows what would be sent to the model, sends it once the user agrees, and streams the answer."""
-
-    def __init__(self, context: AppContext) -> None:
-        self.context, self.jobs, self.memory = context, context.jobs, context.memory
-        self.writing = False
-
-    async def show_request(self, question: Question) -> None:
-        sent = await self.jobs.run("curate", question.request, self.memory)
-        title = request_title(self.memory, sent)
-        await View(tr("Not sent: {title}", title=title), b.verbatim(sent)).ask(self.context.app)
-
-    async def ask(self, question: Question, show: Callable[[b.DetailPage | None], None]) -> None:
-        if not await may_send(self.context, "curate", partial(question.request, self.memory)):
-            return
-        self.jobs.release_keys()
-        self.writing, page = True, None
-        show(b.DetailPage(tr("Asking the model…"), []))
-        try:
-            loop = asyncio.get_running_loop()
-            page = payload_page(await self.jobs.run("model", self._write, question, loop, show))
-        finally:
-            self.writing = False
-            show(page)
-
-    def _write(
-        self, question: Question, loop: asyncio.AbstractEventLoop, show: Callable[[b.DetailPage], None]
-    ) -> Payload:
-        pieces: list[str] = []
-
-        def show_so_far(page: b.DetailPage) -> None:
-            if self.writing:
-                show(page)
-
-        def on_text(piece: str) -> None:
-            if self.jobs.stopping.is_set():
-                raise Stopped
-            pieces.append(piece)
-            page = b.DetailPage(tr("The model is writing…"), b.verbatim("".join(pieces)))
-            loop.call_soon_threadsafe(self.context.screen.call_later, show_so_far, page)
-
-        task, budget, pin, drop, _ = question
-        return self.memory.curator.curate(task, budget, curator="model", pin=pin, drop=drop, on_text=on_text)
 
 
 class CuratePane(Pane):

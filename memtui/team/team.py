@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memtui.team.server import Server
     from memtui.team.setup import Setup
 
-NO_EXTRA = "a team needs the extra: pip install 'memtui[team]'"
+NO_EXTRA = 'a team needs the extra memtui[team]; run `pip install ".[team]"` in the clone'
 
 
 def feeds(scope: Scope, index: SearchIndex) -> list[Feed]:

@@ -77,6 +77,13 @@ def _hit(corpus: Corpus, candidate: Candidate, words: Words) -> Hit:
         snippet, line = excerpt(source.text.rstrip(), words, "")
         day = str(local_day(source.time)) if source.time else ""
         hit = Hit(
-            source.kind, source.id, source.title, snippet, source.project, line=source.line + line, date=day
+            source.kind,
+            source.id,
+            source.title,
+            snippet,
+            source.project,
+            line=source.line + line,
+            date=day,
+            author=source.author,
         )
     return hit._replace(matches=tuple(spans(hit.snippet, words, "")), by_meaning=True)

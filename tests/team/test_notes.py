@@ -5,10 +5,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from memtui import Memory
 from memtui.agents import tools
 from memtui.errors import BadInput, Conflict, NotFound
 from memtui.store import team_notes as rows
 from memtui.store import team_shares
+from tests.meaning.conftest import turn_on, write_model
 from tests.team.world import REMOTE
 
 RULE = "Run the database migrations before every deploy."
@@ -422,3 +424,14 @@ def test_a_search_fetches_only_the_notes_that_may_match_and_misses_none(world, m
         search, "searchable", lambda server, _, filters: notes.searchable(server, "", filters)
     )
     assert [ana.team.search(query) for query in queries] == found
+
+
+def test_a_note_found_by_meaning_names_its_author(world, tmp_path):
+    ana, bo = world.sharing("ana", "bo")
+    approve(ana, "The upload test is flaky.")
+    sync(ana, bo)
+    turn_on(bo.folders, write_model(tmp_path / "model"))
+    with bo.active(), Memory() as memory:
+        memory.meaning.update()
+        found = memory.search("unreliable transfer")
+    assert [(hit.by_meaning, hit.author) for hit in found] == [(True, ana.role)]

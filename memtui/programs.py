@@ -1,10 +1,12 @@
-"""Run another program in this terminal."""
+"""Run another program in this terminal, and decide what Ctrl+C does meanwhile."""
 
 from __future__ import annotations
 
 import signal
 import subprocess
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 def attached(command: Sequence[str], folder: str | None = None) -> int:
@@ -12,5 +14,23 @@ def attached(command: Sequence[str], folder: str | None = None) -> int:
     before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         return subprocess.call(command, cwd=folder)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def noting_interrupt(interrupted: threading.Event) -> Iterator[None]:
+    """The first Ctrl+C only sets the event, so that work can stop at a safe point. A second one raises."""
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGINT, note)
+    try:
+        yield
     finally:
         signal.signal(signal.SIGINT, before)

@@ -8,21 +8,18 @@ import shlex
 import subprocess
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import IO, Any, NamedTuple
 
+from memtui.agents.following import follow, start
 from memtui.agents.hook import SWITCH
 from memtui.curator.types import CuratorName, Payload
 from memtui.errors import BadInput
 from memtui.memory import Memory
+from memtui.programs import noting_interrupt
 from memtui.projects import is_excluded
-from memtui.text.encoding import decode
 from memtui.text.sanitize import well_formed
 from memtui.trajectories.types import Outcome, Trajectory
-
-KEPT_BYTES = 4_000_000
-_LINGER_SECONDS = 2.0
 
 Message = dict[str, Any]
 
@@ -33,13 +30,6 @@ class Run(NamedTuple):
     payload: Payload | None  # None when memory had nothing for the task
     exit_code: int
     check_exit_code: int | None
-    interrupted: bool
-
-
-class _ProcessResult(NamedTuple):
-    code: int
-    out: str
-    err: str
     interrupted: bool
 
 
@@ -56,7 +46,8 @@ def run(
 ) -> Run:
     """Run `agent`, with no shell, on the task and its payload. `check` is a shell command: 0 is success.
 
-    The agent's output is passed on to `out` and `err` as it comes, and the check's to `err`.
+    The agent's output is passed on to `out` and `err` as it comes, and the check's to `err`. Give
+    unbuffered streams: Python aborts if it exits while a thread is writing to a buffered `sys.stdout`.
     """
     task = well_formed(task).strip()
     if not task:
@@ -68,93 +59,29 @@ def run(
     payload = memory.curator.curate(task, budget, curator=curator)
     given = payload if payload.sources else None
     id, started = f"run-{os.urandom(5).hex()}", datetime.now().astimezone()
-    # An agent that has the hook installed would get its payload twice.
-    process = _start(list(agent), stdin=subprocess.PIPE, env=os.environ | {SWITCH: "off"})
-    if given:
-        memory.handovers.keep_pending(given, id, "run")
-    ended = _follow(process, f"{task}\n\n{given.text}\n" if given else f"{task}\n", out, err)
+    interrupt = threading.Event()
+    with noting_interrupt(interrupt):
+        # An agent that has the hook installed would get its payload twice.
+        process = start(list(agent), stdin=subprocess.PIPE, env=os.environ | {SWITCH: "off"})
+        if given:
+            memory.handovers.keep_pending(given, id, "run")
+        ended = follow(process, f"{task}\n\n{given.text}\n" if given else f"{task}\n", out, err, interrupt)
 
-    messages = [{"role": "user", "content": task}, *_messages(_without_payload(given, ended.out))]
-    if ended.code or ended.err.strip():
-        messages += _command("agent", shlex.join(agent), ended.code, _without_payload(given, ended.err))
-    checked = None
-    if check is not None and not ended.interrupted:
-        checked = _follow(_start(check, stdin=subprocess.DEVNULL, shell=True), "", err, err)
-        messages += _command("check", check, checked.code, _without_payload(given, checked.out + checked.err))
-    interrupted = ended.interrupted or bool(checked and checked.interrupted)
-    code = None if checked is None or interrupted else checked.code
+        messages = [{"role": "user", "content": task}, *_messages(_without_payload(given, ended.out))]
+        if ended.code or ended.err.strip():
+            messages += _command("agent", shlex.join(agent), ended.code, _without_payload(given, ended.err))
+        code = None
+        if check is not None and not interrupt.is_set():
+            checked = follow(start(check, stdin=subprocess.DEVNULL, shell=True), "", err, err, interrupt)
+            output = _without_payload(given, checked.out + checked.err)
+            messages += _command("check", check, checked.code, output)
+            code = None if interrupt.is_set() else checked.code
 
-    success = None if code is None else code == 0
-    trajectory = memory.record(task, messages, success, id=id, time=started.isoformat())
-    memory.handovers.flush()
+        success = None if code is None else code == 0
+        trajectory = memory.record(task, messages, success, id=id, time=started.isoformat())
+        memory.handovers.flush()
     outcome = next((episode.outcome for episode in memory.trajectories.episodes(trajectory.id)), Outcome())
-    return Run(trajectory, outcome, given, ended.code, code, interrupted)
-
-
-def _start(command: str | list[str], **how: Any) -> subprocess.Popen[bytes]:
-    try:
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0, **how)
-    except OSError as error:
-        raise BadInput(f"{error.filename or command}: cannot be run: {error.strerror}") from None
-
-
-def _follow(process: subprocess.Popen[bytes], text: str, out: IO[bytes], err: IO[bytes]) -> _ProcessResult:
-    tees = [_Tee(process.stdout, out), _Tee(process.stderr, err)]
-    threading.Thread(target=_feed, args=(process.stdin, text.encode()), daemon=True).start()
-    interrupted = False
-    try:
-        process.wait()
-    except KeyboardInterrupt:
-        interrupted = True
-        process.terminate()
-        try:
-            process.wait(_LINGER_SECONDS)
-        except (subprocess.TimeoutExpired, KeyboardInterrupt):
-            process.kill()
-    return _ProcessResult(process.wait(), tees[0].text(), tees[1].text(), interrupted)
-
-
-def _feed(pipe: IO[bytes] | None, data: bytes) -> None:
-    if pipe is not None:
-        # An agent need not read its input.
-        with suppress(OSError), pipe:
-            while data:
-                data = data[pipe.write(data) :]
-
-
-class _Tee:
-    """Copies a pipe to another stream, and keeps the start and the end of what passed."""
-
-    def __init__(self, pipe: IO[bytes] | None, onward: IO[bytes]) -> None:
-        self._kept = bytearray()
-        self._cut = 0
-        self._passing = threading.Lock()
-        self._thread = threading.Thread(target=self._drain, args=(pipe, onward), daemon=True)
-        self._thread.start()
-
-    def _drain(self, pipe: IO[bytes], onward: IO[bytes]) -> None:
-        with pipe:
-            while chunk := pipe.read(65_536):
-                self._kept += chunk
-                if (extra := len(self._kept) - KEPT_BYTES) > 0:
-                    del self._kept[KEPT_BYTES // 2 : KEPT_BYTES // 2 + extra]
-                    self._cut += extra
-                # The run is still recorded when whoever was reading has gone.
-                with self._passing, suppress(OSError, ValueError):
-                    onward.write(chunk)
-                    onward.flush()
-
-    def text(self) -> str:
-        # A server that the agent left running holds the pipe open for ever, but a slow reader is waited for.
-        self._thread.join(_LINGER_SECONDS)
-        if self._passing.locked():
-            with self._passing:
-                pass
-            self._thread.join(_LINGER_SECONDS)
-        kept, half = bytes(self._kept), KEPT_BYTES // 2
-        if self._cut:
-            kept = kept[:half] + f"\n[{self._cut:,} bytes left out]\n".encode() + kept[half:]
-        return well_formed(decode(kept).text)
+    return Run(trajectory, outcome, given, ended.code, code, interrupt.is_set())
 
 
 def _without_payload(payload: Payload | None, output: str) -> str:

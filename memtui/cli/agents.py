@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -153,8 +154,8 @@ def run(
     The agent gets the task and the payload on stdin. Exit 1 means that the check failed or, with no check,
     that the agent did. With --json the agent's output goes to stderr.
     """
-    err = sys.stderr.buffer
-    out = err if as_json else sys.stdout.buffer
+    err = io.FileIO(sys.stderr.fileno(), "w", closefd=False)
+    out = err if as_json else io.FileIO(sys.stdout.fileno(), "w", closefd=False)
     ran = run_agent(open_memory(), task, agent, out=out, err=err, check=check, budget=budget, curator=curator)
     if as_json:
         say_json({**ran._asdict(), "trajectory": ran.trajectory.id})

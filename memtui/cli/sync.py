@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ from memtui.config import absolute
 from memtui.errors import BadInput, MemtuiError
 from memtui.i18n import tr
 from memtui.memory import Memory
+from memtui.programs import noting_interrupt
 from memtui.sync.report import Progress
 from memtui.text.dates import local_minute, parse_time
 from memtui.text.sanitize import counted, one_line
@@ -91,17 +91,11 @@ def _judge(memory: Memory) -> int:
 def _progress() -> Iterator[Progress]:
     """A bar on a terminal. The first Ctrl+C stops at the next safe point, and a second one at once."""
     interrupted = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
     with ExitStack() as stack:
 
         @cache
         def start() -> Progress | None:
-            if threading.current_thread() is threading.main_thread():
-                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
+            stack.enter_context(noting_interrupt(interrupted))
             return stack.enter_context(progress_bar("Syncing", of_bytes=True))
 
         def progress(done: int, total: int) -> None:

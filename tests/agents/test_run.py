@@ -1,5 +1,6 @@
 import json
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from memtui.agents import run
+from memtui.agents import following, run
 from tests.agents.client import MEMTUI, SIMILAR
 from tests.support import write_config
 
@@ -91,7 +92,7 @@ def test_an_agent_that_crashes_is_recorded_with_its_error(memory, cli):
 
 
 def test_a_flood_of_output_is_passed_on_whole_and_kept_by_its_ends(memory, cli, monkeypatch):
-    monkeypatch.setattr(run, "KEPT_BYTES", 1_000)
+    monkeypatch.setattr(following, "KEPT_BYTES", 1_000)
     flood = "import sys; sys.stdout.buffer.write(b'first \\xff' + b'x ' * 200_000 + b'last')"
     ran = cli("run", "Make noise", "--", *python(flood))
     text = steps_of(memory, memory.trajectories.list()[0].id)[-1].text
@@ -120,7 +121,7 @@ def test_an_excluded_project_is_refused_before_the_agent_works(folders, cli):
 
 
 def test_a_server_that_the_agent_leaves_behind_does_not_hold_the_run(cli, monkeypatch):
-    monkeypatch.setattr(run, "_LINGER_SECONDS", 0.3)
+    monkeypatch.setattr(following, "_LINGER_SECONDS", 0.3)
     ran = cli("run", "Start the server", "--", "sh", "-c", "sleep 999 & echo $! > pid")
     os.kill(int(Path("pid").read_text()), signal.SIGKILL)
     assert ran.code == 0
@@ -129,11 +130,42 @@ def test_a_server_that_the_agent_leaves_behind_does_not_hold_the_run(cli, monkey
 def test_output_streams_and_an_interrupted_run_is_kept(memory):
     agent = python("import time; print('working', flush=True); time.sleep(999)")
     command = [*MEMTUI, "run", "Wait", "--check", "true", "--", *agent]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"working\n"
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     [episode] = memory.trajectories.episodes()
     assert episode.outcome.result != "success"
+
+
+@pytest.mark.parametrize("moment", ["start", "follow", "_messages"])
+def test_a_run_is_kept_whenever_the_interrupt_comes(memory, cli, monkeypatch, moment):
+    real = getattr(run, moment)
+
+    def interrupted(*args, **how):
+        signal.raise_signal(signal.SIGINT)
+        return real(*args, **how)
+
+    monkeypatch.setattr(run, moment, interrupted)
+    ran = cli("run", "Wait", "--check", "touch checked", "--", "sleep", 0 if moment == "_messages" else 999)
+
+    assert ran.code == 130 and not Path("checked").exists()
+    assert [episode.outcome.result != "success" for episode in memory.trajectories.episodes()] == [True]
+
+
+def test_an_interrupt_ends_a_run_whose_reader_has_stalled(memory):
+    command = [*MEMTUI, "run", "Make noise", "--", *python("while True: print('noise ' * 50_000)")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.read(5) == b"noise"
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert len(memory.trajectories.episodes()) == 1
+
+
+def test_a_server_that_is_still_printing_does_not_spoil_the_exit():
+    command = [*MEMTUI, "run", "Start the server", "--", "sh", "-c", "yes listening &"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        # The reader goes on until the outcome is told, so that the exit comes in the middle of a write.
+        while not select.select([process.stderr], [], [], 0)[0]:
+            process.stdout.read1()
+        assert process.wait() == 0

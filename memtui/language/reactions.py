@@ -199,16 +199,6 @@ def is_reproach(text: str) -> bool:
     return _has(REPROACH, words)
 
 
-def is_objection(text: str) -> bool:
-    """Whether it is a correction that opens with "no", "wait" or the like."""
-    return _starts(OBJECTION, _words(text)) and is_correction(text)
-
-
-def says_still_failing(text: str) -> bool:
-    """Whether it is a complaint that a fix changed nothing: "It still fails", "Same error"."""
-    return _has(STILL_FAILING, _words(text))
-
-
 def without_openers(text: str) -> str:
     """`text` as written, past any "No, please" or "I told you to"."""
     match = _compiled(OPENERS, text.isascii()).match(text)

@@ -16,6 +16,7 @@ from memtui.store.trajectories import UNREAD
 from memtui.team.sessions import OwnSession, SharedSessions
 from memtui.text.sanitize import well_formed
 from memtui.trajectories.library import Library
+from memtui.trajectories.sessions import root_id
 
 
 class Candidate(NamedTuple):
@@ -62,11 +63,8 @@ def root_of(scope: Scope, id: str, *, may_be_gone: bool = False) -> str:
         raise
     if found.author:
         raise BadInput(f"{found.id} is {found.author}'s; `memtui forget` erases it from this machine")
-    row, passed = trajectories.find(db, found.id, found.project), set()
-    root = found.id
-    while row and row.subagent and row.parent and root not in passed:
-        passed.add(root)
-        root, row = row.parent, trajectories.find(db, row.parent)
+    row = trajectories.find(db, found.id, found.project)
+    root = root_id(row, lambda parent: trajectories.find(db, parent)) if row else found.id
     return root.rpartition("@")[0] if found.machine else root
 
 

@@ -22,6 +22,7 @@ from memtui.team.outgoing import Outgoing
 from memtui.team.record import SharedEpisode, SharedHeader
 from memtui.trajectories import versions
 from memtui.trajectories.rows import episode_from, steps_from
+from memtui.trajectories.sessions import root_id
 from memtui.trajectories.titles import episode_title
 from memtui.trajectories.types import Episode, Step
 
@@ -71,13 +72,13 @@ class SharedSessions:
         """Those with an episode that is not automated, oldest first."""
         keys = self._keys
         rows, contents = pulled.logged(self._db, keys), pulled.contents(self._db, keys)
-        parents = {row.id: row.parent for row in rows if row.subagent and row.parent}
+        by_id = {row.id: row for row in rows}
         found: dict[str, OwnSession] = {}
         for row in rows:
             # A project that is only a guess may turn out to be one that is not shared.
             if row.key in contents and row.settled:
                 made = (_SENDING, versions.REDACTION, _header(row), contents[row.key])
-                root = _root(row.id, parents)
+                root = root_id(row, by_id.get)
                 own = OwnSession(row.key, row.id, root, digest(repr(made)), row.title, row.last_time)
                 found.setdefault(row.id, own)
         return list(found.values())
@@ -202,11 +203,3 @@ class SharedSessions:
 def _header(row: TrajectoryRow) -> SharedHeader:
     header = SharedHeader._make(getattr(row, field) for field in SharedHeader._fields)
     return header._replace(subagent=bool(row.subagent))
-
-
-def _root(id: str, parents: dict[str, str]) -> str:
-    passed = set()  # logs may name each other as parents
-    while id in parents and id not in passed:
-        passed.add(id)
-        id = parents[id]
-    return id

@@ -64,13 +64,11 @@ class _Run(NamedTuple):
     error: str = ""
 
 
-def fixes_in(steps: Sequence[Step]) -> list[Fix]:
-    """The failures that were fixed, in order. Several tries that met one error count once."""
-    return [fix for fix in failures_in(steps) if fix.how]
-
-
 def failures_in(steps: Sequence[Step]) -> list[Fix]:
-    """The fixes, and the errors outside the code being written that got none, whose `how` is empty."""
+    """The fixes, and the errors outside the code being written that got none, whose `how` is empty.
+
+    They come in order, and several tries that met one error count once.
+    """
     episode = _Episode(steps)
     found = []
     settled: dict[str, int] = {}  # by signature, the last step that an earlier record covers

@@ -72,10 +72,9 @@ class Library:
 
     def session(self, id: str, project: str | None = None) -> Session:
         """Also from the id of one of its subagents, episodes or steps."""
-        row = self._locate(id, project)[0]
-        passed = {row.key}
-        while row.subagent and (above := trajectories.find(self._db, row.parent)) and above.key not in passed:
-            passed.add((row := above).key)
+        from memtui.trajectories.sessions import topmost
+
+        row = topmost(self._locate(id, project)[0], lambda parent: trajectories.find(self._db, parent))
         if found := self._grouped(trajectories.with_subagents(self._db, row.key)):
             return found[0]
         raise NotFound(f"{row.id} holds no steps")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from memtui.store.episodes import EpisodeRow
@@ -53,17 +53,24 @@ def grouped(logs: Sequence[TrajectoryRow], rows: Iterable[EpisodeRow]) -> list[S
     held: dict[int, list[EpisodeRow]] = {}
     for row in rows:
         if log := by_key.get(row.trajectory):
-            held.setdefault(_root(log, by_id).key, []).append(row)
+            held.setdefault(topmost(log, by_id.get).key, []).append(row)
     sessions = [_session(by_key[key], held[key]) for key in sorted(held, reverse=True)]
     return sorted(sessions, key=lambda session: -(session.last_time or 0))
 
 
-def _root(log: TrajectoryRow, by_id: dict[str, TrajectoryRow]) -> TrajectoryRow:
+def topmost(log: TrajectoryRow, find: Callable[[str], TrajectoryRow | None]) -> TrajectoryRow:
+    """The log itself, or for a subagent the highest of its parents that `find` gives by id."""
     passed = set()  # logs may name each other as parents
-    while log.subagent and log.parent in by_id and log.key not in passed:
+    while log.subagent and log.key not in passed and (parent := find(log.parent)):
         passed.add(log.key)
-        log = by_id[log.parent]
+        log = parent
     return log
+
+
+def root_id(log: TrajectoryRow, find: Callable[[str], TrajectoryRow | None]) -> str:
+    """The id of the session that a log belongs to, even if that session's own log is gone."""
+    top = topmost(log, find)
+    return top.parent if top.subagent and top.parent and not find(top.parent) else top.id
 
 
 def _session(log: TrajectoryRow, rows: list[EpisodeRow]) -> Session:

@@ -99,12 +99,7 @@ def test_openers_come_off_and_the_rest_keeps_its_case():
 def test_every_kind_of_correction_is_a_correction():
     rng = random.Random(3)
     words = " ".join([*CORRECTIONS, *APPROVALS, *TASKS]).split()
-    kinds = (
-        reactions.is_complaint,
-        reactions.is_reproach,
-        reactions.is_objection,
-        reactions.says_still_failing,
-    )
+    kinds = (reactions.is_complaint, reactions.is_reproach)
     for _ in range(2000):
         text = " ".join(rng.choices(words, k=rng.randint(1, 6)))
         assert reactions.is_correction(text) or not any(kind(text) for kind in kinds), text

@@ -5,7 +5,7 @@ import pytest
 from memtui.trajectories.bypasses import is_bypass
 from memtui.trajectories.commands import kind_of
 from memtui.trajectories.failures import signature
-from memtui.trajectories.fixes import error_line, failures_in, fixes_in, reusable
+from memtui.trajectories.fixes import error_line, failures_in, reusable
 from memtui.trajectories.shell import simple_commands
 from memtui.trajectories.types import Step
 
@@ -29,6 +29,10 @@ def bad(command, output):
 
 def edit(file, added="x = 1"):
     return Step(1, 0, "tool", file, tool="Edit", action="edit", files=(file,), diff=f"@@\n+{added}")
+
+
+def fixes_in(steps):
+    return [fix for fix in failures_in(steps) if fix.how]
 
 
 def remedies(*steps):

@@ -17,7 +17,7 @@ from memtui.desk.left_off import briefing, left_off
 from memtui.desk.today import GIVEN_DAYS, Day, Today, Worked, gather
 from memtui.desk.visits import record_visit
 from memtui.errors import BadInput
-from memtui.i18n import localized, tr, trn
+from memtui.i18n import later, localized, tr, trn
 from memtui.text.bars import bars
 from memtui.text.dates import local_minute
 from memtui.text.sanitize import one_line
@@ -25,7 +25,16 @@ from memtui.trajectories.sessions import Session
 
 _LISTED = 5
 _EARLIER = 3
-_SESSION_HEADINGS = ["ID", "WHEN", "AGENT", "BRANCH", "MIN", "OUTCOME", "TITLE"]
+_SESSION_HEADINGS = [
+    "ID",
+    later("WHEN"),
+    later("AGENT"),
+    later("BRANCH"),
+    later("MIN"),
+    later("OUTCOME"),
+    later("TITLE"),
+]
+_SPARE = ("BRANCH", "MIN", "AGENT")
 
 
 @command("today", "memtui today", "memtui --all today --json")
@@ -66,7 +75,9 @@ def _say_waiting(found: Today) -> None:
     rows = [(one.id, str(one.action), one.text) for one in found.proposals[:_LISTED]]
     rows += [("note", one.kind, one.file) for _, one in found.changed[:_LISTED]]
     _say_section(
-        tr("Waiting for a decision") + " (memtui queue, memtui review)", ["ID", "CHANGE", "WHAT"], rows
+        tr("Waiting for a decision") + " (memtui queue, memtui review)",
+        ["ID", later("CHANGE"), later("WHAT")],
+        rows,
     )
 
 
@@ -80,9 +91,13 @@ def _say_sessions(found: Today) -> None:
 
 
 def _say_errors(found: Today) -> None:
-    rows = [(one.episode, one.sessions, one.fix.error, one.fix.remedy) for one in found.errors]
+    rows = [
+        (one.episode, one.sessions, one.fix.error, one.fix.remedy or tr("none seen")) for one in found.errors
+    ]
     _say_section(
-        tr("Errors that keep coming back") + " (memtui show ID)", ["ID", "SESSIONS", "ERROR", "FIX"], rows
+        tr("Errors that keep coming back") + " (memtui show ID)",
+        ["ID", later("SESSIONS"), later("ERROR"), later("FIX")],
+        rows,
     )
 
 
@@ -90,14 +105,18 @@ def _say_given(found: Today) -> None:
     cost = tr("{tokens} in {n} days", tokens=trn(found.tokens, "token"), n=GIVEN_DAYS)
     rows = [(one.id, local_minute(one.time), one.tokens, one.task) for one in found.given[:_LISTED]]
     title = f"{tr('Given to agents')}: {cost} (memtui rate)"
-    _say_section(title, ["ID", "WHEN", "TOKENS", "FOR"], rows)
+    _say_section(title, ["ID", "WHEN", later("TOKENS"), later("FOR")], rows)
 
 
 def _say_weeks(found: Today) -> None:
     weeks = [found.days[at : at + 7] for at in range(0, len(found.days), 7)]
     chart = bars([day.episodes for day in found.days])[0].replace(" ", "·")
     rows = [(week[0].date, chart[at * 7 : at * 7 + 7], *_totals(week)) for at, week in enumerate(weeks)]
-    _say_section(tr("Recent weeks"), ["FROM", "BY DAY", "EPISODES", "SUCCEEDED", "FAILED"], rows)
+    _say_section(
+        tr("Recent weeks"),
+        [later("FROM"), later("BY DAY"), later("EPISODES"), later("SUCCEEDED"), later("FAILED")],
+        rows,
+    )
 
 
 def _totals(days: Sequence[Day]) -> list[int]:
@@ -107,7 +126,7 @@ def _totals(days: Sequence[Day]) -> list[int]:
 def _say_section(title: str, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     if rows:
         say(f"\n{title}")
-        say_table(headings, rows)
+        say_table([*map(tr, headings)], rows, [tr(name) for name in _SPARE if name in headings])
 
 
 def _session_row(session: Session, unfinished: str = "") -> tuple[object, ...]:
@@ -157,9 +176,9 @@ def sessions(words: tuple[str, ...], as_json: bool) -> None:
         say_json([*map(_facts, found)])
     elif any(one.author for one in found):
         rows = ((one.author, *_session_row(one)) for one in found)
-        say_table(["AUTHOR", *_SESSION_HEADINGS], rows)
+        say_table(["AUTHOR", *_SESSION_HEADINGS], rows, _SPARE)
     elif found:
-        say_table(_SESSION_HEADINGS, map(_session_row, found))
+        say_table(_SESSION_HEADINGS, map(_session_row, found), _SPARE)
     else:
         tell("No session matches." if words else "No sessions here; `memtui sync` imports new logs.")
 

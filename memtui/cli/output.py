@@ -12,7 +12,7 @@ from typing import TextIO
 from memtui.i18n import localized
 from memtui.text.sanitize import one_line, plain, well_formed
 
-_NARROWEST_COLUMN = 12
+_NARROWEST_COLUMN, _READABLE_COLUMN = 12, 30
 # The URL may have been read as a path, or cut short.
 _PASSWORD = r"(postgres[\w+]*:/+[^\s:/]*:)(?:\S*(?=@)|\S*(?=…))|(password=)[^\s&]+"
 
@@ -54,8 +54,11 @@ def say_json(value: object) -> None:
     _write(sys.stdout, re.sub("[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
-def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Aligned columns, cut to fit a terminal but never in a pipe. The first column is never cut."""
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], spare: Sequence[str] = ()) -> None:
+    """Aligned columns, cut to fit a terminal but never in a pipe. The first column is never cut.
+
+    The `spare` ones are left out, in turn, while the last column would have too little room.
+    """
     import shutil
 
     from rich.cells import cell_len, set_cell_size
@@ -63,6 +66,11 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     cells = [[one_line("" if cell is None else str(cell)) for cell in row] for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     room = shutil.get_terminal_size().columns - 2 * (len(widths) - 1) if sys.stdout.isatty() else sum(widths)
+    for heading in spare:
+        if sum(widths[:-1]) + min(widths[-1], _READABLE_COLUMN) > room:
+            at, room = cells[0].index(heading), room + 2
+            del widths[at]
+            cells = [row[:at] + row[at + 1 :] for row in cells]
     while sum(widths) > room and (widest := max(widths[1:], default=0)) > _NARROWEST_COLUMN:
         widths[widths.index(widest, 1)] -= 1
     for row in cells:

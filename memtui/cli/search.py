@@ -9,9 +9,10 @@ import click
 from memtui.cli.common import command, json_option, open_memory, tell_if_words_alone
 from memtui.cli.output import say, say_json, tell, warn
 from memtui.errors import BadInput
+from memtui.i18n import tr, trn
 from memtui.search.filters import OUTCOMES, Filters
 from memtui.search.finder import Hit
-from memtui.text.sanitize import counted, one_line
+from memtui.text.sanitize import one_line
 
 
 @command(
@@ -63,13 +64,13 @@ def search(
         say(f"    {hit.snippet}")
     asked = " ".join(filter(None, (text and repr(one_line(text, 60)), _as_flags(filters))))
     if not hits:
-        advice = "" if memory.everything or team else " `--all` searches every project."
+        advice = "" if memory.everything or team else tr("`--all` searches every project.")
         if not team and not memory.importer.has_synced:
-            advice = " No logs are imported yet: run `memtui sync`."
-        tell(f"Nothing matches {asked}.{advice}")
+            advice = tr("No logs are imported yet: run `memtui sync`.")
+        tell(f"{tr('Nothing matches {asked}.', asked=asked)} {advice}".rstrip())
     elif filters:
-        more = " `--limit` may show more." if len(hits) == limit else ""
-        tell(f"{counted(len(hits), 'hit')} for {asked}.{more}")
+        more = tr("`--limit` may show more.") if len(hits) == limit else ""
+        tell(f"{tr('{hits} for {asked}.', hits=trn(len(hits), 'hit'), asked=asked)} {more}".rstrip())
 
 
 def _heading(hit: Hit, with_project: bool) -> str:

@@ -28,9 +28,9 @@ _FRESH = 3600.0
 
 
 class KnownFix(NamedTuple):
-    """An error that has a fix, and its record."""
+    """An error and its record."""
 
-    fix: Fix  # the best one
+    fix: Fix  # the best one; for an error that was never fixed, its last failure
     episode: str  # where it was found
     project: str
     sessions: int  # that met the error
@@ -79,10 +79,21 @@ class Fixes:
 
         Only failures from `since` until `now` count.
         """
-        groups: dict[str, list[Occurrence]] = {}
-        for each in rows.matching(self._scope.db, self._scope.keys, None, now, since):
-            groups.setdefault(each.fix.signature, []).append(each)
-        known = [best for same in groups.values() if (best := _best(same, "")) and best.sessions > 1]
+        groups = _by_error(rows.matching(self._scope.db, self._scope.keys, None, now, since))
+        known = [best for same in groups if (best := _best(same, "")) and best.sessions > 1]
+        return sorted(known, key=lambda each: -each.sessions)[:limit]
+
+    def unfixed(self, limit: int, since: float) -> list[KnownFix]:
+        """The errors that several sessions have met since then and none got past, the most frequent first."""
+        from memtui.trajectories.calls import calls_in
+
+        db, keys, known = self._scope.db, self._scope.keys, []
+        for same in _by_error(rows.matching(db, keys, rows.repeated(db, keys, since), None, since)):
+            # Looking for a file that is not there is no trap.
+            met = [each for each in same if not all(call.is_lookup for call in calls_in(each.fix.command))]
+            sessions = len({each.session for each in met})
+            if sessions > 1 and not any(each.fix.how for each in same):
+                known.append(KnownFix(met[0].fix, met[0].episode, met[0].project, sessions, tuple(met)))
         return sorted(known, key=lambda each: -each.sessions)[:limit]
 
     def _payload(self, known: KnownFix) -> Payload:
@@ -154,6 +165,13 @@ def describe(fix: Fix) -> str:
     if fix.how == "edited":
         return f"{failed}; adding {code(fix.remedy, 44)} to {code(fix.file, 24)} cleared it"
     return f"{failed}; no fix is known"
+
+
+def _by_error(found: Sequence[Occurrence]) -> list[list[Occurrence]]:
+    groups: dict[str, list[Occurrence]] = {}
+    for each in found:
+        groups.setdefault(each.fix.signature, []).append(each)
+    return list(groups.values())
 
 
 def _applies(fix: Fix, failed: Call, command: str) -> bool:

@@ -94,14 +94,14 @@ def gather(memory: Memory, now: float) -> Today:
 
     found, each, library = glance(memory, now), memory.each(), memory.trajectories
     queues = without_repeats([one.queue for one in each], Queue.waiting)
+    since = _last_worked(found.sessions, now) - ERROR_DAYS * _DAY
+    errors = memory.fixes.recurring(_MOST_ERRORS, since=since) + memory.fixes.unfixed(_MOST_ERRORS, since)
     return found._replace(
         whole=True,
         sessions=[one._replace(left=left_off(library, one.session, now)) for one in found.sessions],
         proposals=[proposal for queue in queues for proposal in queue],
         changed=[ChangedNote(one.project.key, change) for one in each for change in one.notes.unreviewed()],
-        errors=memory.fixes.recurring(
-            _MOST_ERRORS, since=_last_worked(found.sessions, now) - ERROR_DAYS * _DAY
-        ),
+        errors=sorted(errors, key=lambda known: -known.sessions)[:_MOST_ERRORS],
         given=memory.handovers.since(now - GIVEN_DAYS * _DAY),
     )
 

@@ -36,6 +36,7 @@ class Occurrence(NamedTuple):
 
 
 _COLUMNS = ", ".join(f"f.{field}" for field in Fix._fields)
+_JOINED = "failures f JOIN episodes e ON e.key = f.episode JOIN trajectories t ON t.key = e.trajectory"
 _STEPS = Fix._fields.index("steps")
 
 
@@ -68,12 +69,22 @@ def matching(
     return _select(db, where, (*(bounds if signatures is None else values), *projects, *bounds))
 
 
+def repeated(db: Database, keys: Sequence[str] | None, since: float) -> list[str]:
+    """The signatures of the errors that several logs have met since then."""
+    project, projects = among("+t.project", keys)
+    rows = db.rows(
+        f"SELECT signature FROM {_JOINED} WHERE {project} AND f.time >= ?"
+        " GROUP BY signature HAVING count(DISTINCT t.key) > 1",
+        (*projects, since),
+    )
+    return [row[0] for row in rows]
+
+
 def _select(db: Database, where: str, values: Sequence[object]) -> list[Occurrence]:
     rows = db.rows(
         f"SELECT {_COLUMNS}, t.id || ':' || line || '.' || block, t.project,"
         " coalesce(nullif(session, ''), t.id), t.author"
-        " FROM failures f JOIN episodes e ON e.key = f.episode JOIN trajectories t ON t.key = e.trajectory"
-        f" WHERE {where}",
+        f" FROM {_JOINED} WHERE {where}",
         values,
     )
     return [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from memtui.text.sanitize import plain
@@ -48,7 +49,7 @@ def proofs(step: Step) -> list[Proof]:
         return []
     commands = simple_commands(step.text)
     relevant = [simple for simple in commands if checks(simple) or commits(simple) or publishes(simple)]
-    if not relevant or not (step.result_line or step.output) or step.output.endswith(STILL_RUNNING):
+    if not relevant or not _has_ended(step):
         return []
     output = "\n" + plain(head_and_tail(step.output, _OUTPUT_CHARS))
     found = []
@@ -61,6 +62,19 @@ def proofs(step: Step) -> list[Proof]:
         if passed or not any(sign in output.lower() for sign in _NOT_RUN):
             found.append(Proof(kind_of(simple), passed, is_check))
     return found
+
+
+def unanswered_check(steps: Iterable[Step]) -> str:
+    """The name of the first check in `steps` whose result the log does not hold, or an empty string."""
+    for step in steps:
+        if step.action == "run" and not step.rejected and not _has_ended(step):
+            for simple in filter(checks, simple_commands(step.text)):
+                return kind_of(simple)
+    return ""
+
+
+def _has_ended(step: Step) -> bool:
+    return bool(step.result_line or step.output) and not step.output.endswith(STILL_RUNNING)
 
 
 def _check_failed(output: str) -> bool | None:

@@ -6,10 +6,11 @@ An agent's own claim of success is not evidence.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import takewhile
 from math import inf
 
 from memtui.language import reactions
-from memtui.trajectories.evidence import Proof, changes_anything, changes_code, proofs
+from memtui.trajectories.evidence import Proof, changes_anything, changes_code, proofs, unanswered_check
 from memtui.trajectories.types import ANSWER, Outcome, Step
 
 # Gives the steps of the subagent with this trajectory id.
@@ -139,5 +140,7 @@ def _from_ending(steps: list[Step], everyones: list[Step]) -> Outcome:
     if last.kind == "reply" and reactions.gives_up(last.text):
         return Outcome("failure", "the agent said that it could not do it")
     if any(map(changes_anything, everyones)):
+        if check := unanswered_check(takewhile(lambda step: not changes_code(step), reversed(everyones))):
+            return Outcome("unknown", f"`{check}` ran, and the log does not say how it ended")
         return Outcome("unknown", "nothing checked the last edit")
     return Outcome("unknown", "nothing shows whether it helped")

@@ -8,6 +8,7 @@ from memtui.desk.today import gather
 from memtui.desk.visits import last_visit, record_visit
 from memtui.text.bars import bars
 from tests.logs import ClaudeLog
+from tests.other_logs import GeminiLog
 
 
 def at(day, clock):
@@ -71,3 +72,31 @@ def test_with_nothing_at_all_it_says_so_in_a_line(cli):
 def test_bars_show_every_value_above_zero():
     assert bars([0, 1, 50, 100], 2) == ["   █", " ▁██"]
     assert bars([0, 0]) == ["  "]
+
+
+def test_a_subagents_failing_check_leaves_the_session_unfinished(memory, folders):
+    parent = GeminiLog(folders.project).prompt("fix the cart total")
+    child = GeminiLog(folders.project, parent=parent).prompt("round it").edit("cart.py")
+    child.run("pytest", "1 failed", 1).save(folders.user)
+    parent.delegate(child, "round it").reply("All good.").save(folders.user)
+    memory.sync()
+    assert new_at(memory, at(5, "09:00")) == [("fix the cart total", "failing")]
+
+
+def test_an_error_that_nobody_fixed_is_listed_and_a_missing_file_is_not(memory, folders):
+    for task in ("fix the cart total", "add the refund report"):
+        log = ClaudeLog(folders.project).prompt(task)
+        log.run("ls out/*.csv", "(eval):1: no matches found: out/*.csv", error=True)
+        log.run("psql shop", "psql: error: connection refused", error=True).write(folders.claude)
+    memory.sync()
+    found = [(one.fix.command, one.fix.remedy, one.sessions) for one in gather(memory, at(5, "09:00")).errors]
+    assert found == [("psql shop", "", 2)]
+
+
+def test_a_narrow_terminal_gives_titles_the_room(work, cli, monkeypatch):
+    work("fix the cart total of gift orders", at(3, "10:00"))
+    assert "BRANCH" in cli("sessions").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    row = cli("sessions").out.splitlines()[1]
+    assert row.endswith("  2031-05-03 10:00  success  fix the cart total of gift orders")

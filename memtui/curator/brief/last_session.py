@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from memtui.curator.layout import attributed, code, spoken
+from memtui.errors import NotFound
 from memtui.language.remaining import still_to_do
 from memtui.text.sanitize import headline
 from memtui.trajectories.commands import commits
-from memtui.trajectories.evidence import changes_anything, changes_code, proofs
+from memtui.trajectories.evidence import changes_anything, changes_code, proofs, unanswered_check
 from memtui.trajectories.library import Library
 from memtui.trajectories.paths import is_outside
 from memtui.trajectories.shell import simple_commands
@@ -61,9 +63,7 @@ def last_session(
     latest = [episode for episode in own if episode.trajectory == own[0].trajectory][:_MOST_EPISODES]
     ending: list[_PlacedStep] = []  # newest first
     for episode in latest:
-        steps = library.lazy_steps(episode)
-        start = max(len(steps) - _MOST_STEPS, 0)
-        placed = [_PlacedStep(episode, number, step) for number, step in enumerate(steps[start:], start + 1)]
+        placed = _with_subagents(library, _last_steps(library, episode))
         ending += [each for each in reversed(placed) if (each.step.time or 0) < now and not each.step.rewound]
         if not ending or now - (ending[0].step.time or episode.time or 0) > stale_after:
             return None
@@ -71,6 +71,31 @@ def last_session(
             first = library.episodes(episode.trajectory, limit=1)[0]
             return _told(_PlacedStep(first, 1, library.lazy_steps(first)[0]), ending, edits, now)
     return None
+
+
+def _last_steps(library: Library, episode: Episode) -> list[_PlacedStep]:
+    steps = library.lazy_steps(episode)
+    start = max(len(steps) - _MOST_STEPS, 0)
+    return [_PlacedStep(episode, number, step) for number, step in enumerate(steps[start:], start + 1)]
+
+
+def _with_subagents(library: Library, own: list[_PlacedStep]) -> list[_PlacedStep]:
+    """With the calls of those subagents that changed files, each where it happened."""
+    if not any(each.step.subagent for each in own):
+        return own
+    from memtui.trajectories.judge import with_delegated  # the hook seldom needs it
+
+    places = {id(each.step): each for each in own}
+
+    def delegated(subagent: str) -> list[Step]:
+        found: list[_PlacedStep] = []
+        with suppress(NotFound):
+            for episode in library.episodes(subagent):
+                found += _last_steps(library, episode) if episode.files_edited else []
+        places.update((id(each.step), each) for each in found)
+        return [each.step for each in found]
+
+    return [places[id(step)] for step in with_delegated([each.step for each in own], delegated)]
 
 
 def _told(
@@ -109,7 +134,8 @@ def _state(since_edit: Sequence[_PlacedStep], now: float) -> tuple[_PlacedStep, 
     for each, proof in latest.values():
         if proof.is_check and not proof.passed:
             return each, "failing", f"unfinished: {code(proof.name, 12)} was failing"
-    last = next(each for each in since_edit if each.step.kind in ("tool", "reply", "interruption"))
+    acted = [each for each in since_edit if each.step.kind in ("tool", "reply", "interruption")]
+    last = next((each for each in acted if not each.episode.delegated), acted[0])
     if (
         any(map(commits, simple_commands(last.step.text)))
         and last.step.action == "run"
@@ -126,12 +152,14 @@ def _state(since_edit: Sequence[_PlacedStep], now: float) -> tuple[_PlacedStep, 
     for each, proof in latest.values():
         if proof.is_check:
             return each, "", "checks passed, no commit seen"
+    if check := unanswered_check(each.step for each in since_edit):
+        return since_edit[-1], "", f"{code(check, 12)} ran, with no result in the log"
     unchecked = changes_code(since_edit[-1].step)
     return since_edit[-1], "", "no check or commit seen" if unchecked else "no commit seen"
 
 
 def _to_do(ending: Sequence[_PlacedStep]) -> list[Remark]:
-    last = next(each for each in ending if each.step.kind in ("tool", "reply"))
+    last = next(each for each in ending if each.step.kind in ("tool", "reply") and not each.episode.delegated)
     items = still_to_do(last.step.text) if last.step.kind == "reply" else []
     text = "; ".join(item.replace("**", "").rstrip(".") for item in items if _without_addresses(item) == item)
     return [last.says(f"It left to do: {spoken(text, 45)}")] if text else []

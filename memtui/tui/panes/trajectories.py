@@ -59,7 +59,11 @@ FILTERS: dict[str, dict[str, EpisodeFilter]] = {
         result: _ended(result) for result in (later("success"), later("failure"), later("unknown"))
     },
     later("agent"): {agent.short: _by(name) for name, agent in AGENTS.items()},
-    later("date"): {"last 24 hours": _within(1), "last 7 days": _within(7), "last 30 days": _within(30)},
+    later("date"): {
+        later("last 24 hours"): _within(1),
+        later("last 7 days"): _within(7),
+        later("last 30 days"): _within(30),
+    },
     later("author"): {
         later("mine"): lambda one: not one.author,
         later("teammates'"): lambda one: bool(one.author),

@@ -201,15 +201,15 @@ def error_page(known: KnownFix) -> b.DetailPage:
         "unsandboxed": tr("Running it outside the sandbox:"),
         "ran": tr("Running this first:"),
     }.get(fix.how, tr("Running this instead:"))
+    fixed = [b.paragraph(remedy, "muted"), *b.verbatim(fix.remedy, "code")]
     blocks = [
         b.field(tr("Command"), words(fix.command, "code")),
         b.field(tr("Error"), words(fix.error, "bad")),
         *b.section(tr("What fixed it"), known.author),
-        b.paragraph(remedy, "muted"),
-        *b.verbatim(fix.remedy, "code"),
+        *(fixed if fix.how else [b.paragraph(tr("No fix was seen in any of these sessions."), "muted")]),
         *b.section(tr("Where it happened"), trn(known.sessions, "session")),
     ]
     for each in known.occurrences:
         place = Place("trajectories", each.project, each.episode, each.fix.step)
         blocks.append(b.link(each.fix.command, place, b.dotted([each.author, b.short_day(each.fix.time)])))
-    return b.DetailPage(fix.error, blocks, text=fix.remedy)
+    return b.DetailPage(fix.error, blocks, text=fix.remedy or fix.error)

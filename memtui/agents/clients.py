@@ -23,7 +23,7 @@ from memtui.config import Locations, absolute
 from memtui.errors import BadInput
 from memtui.text import json5
 from memtui.trajectories import connection
-from memtui.trajectories.agents import AGENTS, stated
+from memtui.trajectories.agents import AGENTS, moved_by_environment, stated
 from memtui.trajectories.connection import Connection, Files
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def server_environment(locations: Locations) -> dict[str, str]:
         "OPENCLAW_STATE_DIR": locations.openclaw,
     }
     named = {name: str(folder) for name, folder in moved.items() if os.environ.get(name)}
-    return {"MEMTUI_HOME": str(locations.home), **named}
+    return {"MEMTUI_HOME": str(locations.home), **named, **moved_by_environment()}
 
 
 def hook_command(handler: object) -> HookCommand | None:

@@ -46,6 +46,10 @@ def translated(event: Event, client: str) -> Event | None:
         if not isinstance(output, str) or not re.search(dialect.failed, output[-_END_OF_OUTPUT:]):
             return None
         event |= {"hook_event_name": TOOL_FAILED, "error": output}
+    if event["hook_event_name"] == TOOL_FAILED and isinstance(event.get("error"), str):
+        from memtui.trajectories.readers import reader_of  # most commands succeed
+
+        event["error"] = reader_of(_BY_SHORT_NAME[client].name).printed(event["error"])
     return event
 
 

@@ -55,7 +55,7 @@ def sync(paths: tuple[Path, ...], rebuild: bool, as_json: bool) -> None:
     for problem in (*report.problems, *report.notices):
         if problem not in said:
             warn(str(problem))
-    others = (name for agent in AGENTS.values() for name in agent.variables)
+    others = (name for agent in AGENTS.values() for name in agent.variables if not name.startswith("XDG_"))
     for variable in () if paths else ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "OPENCLAW_STATE_DIR", *others):
         if (folder := os.environ.get(variable)) and not os.path.isdir(absolute(folder)):
             warn(f"{folder}: no such folder, though {variable} names it")

@@ -115,6 +115,8 @@ def put_back(memory: Memory, reopening: Reopening) -> Path | None:
     if memory.read_only:
         raise ReadOnly(f"{log}: {reopening.client} has deleted it, and --read-only puts nothing back")
     data = b"".join(library.export(session.id, session.project))
+    if readers.reader_of(session.agent).rewrites:
+        data = b"".join(readers.as_agent_left_it(session.agent, library.lines(session.id, session.project)))
     if last := reopening.how.last_line.replace("NOW", datetime.now(UTC).isoformat()):
         data = data.removesuffix(b"\n") + f"\n{last}\n".encode()
     for name in dict.fromkeys(file.name for file in library.files(session.id, session.project)):

@@ -12,6 +12,7 @@ import sys
 from memtui.config import Locations, load_settings
 from memtui.errors import BadInput, MemtuiError
 from memtui.store.atomic import make_private_dir
+from memtui.trajectories.agents import moved_by_environment
 
 MARK = "# memtui nightly dream"
 DEFAULT_TIME = "03:00"
@@ -31,6 +32,7 @@ def cron_line(locations: Locations, at: str = DEFAULT_TIME) -> str:
         "CLAUDE_CONFIG_DIR": str(locations.claude),
         "CODEX_HOME": str(locations.codex),
         "OPENCLAW_STATE_DIR": str(locations.openclaw),
+        **moved_by_environment(),
         **_path_to_client(locations),
         **{name: os.environ[name] for name in _PASSED_ON if os.environ.get(name)},
     }

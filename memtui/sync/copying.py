@@ -23,7 +23,7 @@ from memtui.sync.logfile import BLOCK_BYTES, LogFile, compare
 from memtui.sync.placement import Placer
 from memtui.text.sanitize import well_formed
 from memtui.trajectories import circumstances, packs, readers, revisions
-from memtui.trajectories.lines import lines_of
+from memtui.trajectories.lines import archived_lines, lines_of
 from memtui.trajectories.packs import Damaged
 from memtui.trajectories.readers import LogHeader
 from memtui.trajectories.readers.base import Circumstances
@@ -153,10 +153,14 @@ class Copier:
         if not reader.unplaced:
             return log, who
         self._batch.before_looking_up(who.id)
-        earlier = (circumstances.of(self._db, row.key) for row in trajectories.claiming(self._db, who.id))
-        before = next(filter(None, earlier), Circumstances())
+        known = trajectories.claiming(self._db, who.id)
+        before = next(filter(None, (circumstances.of(self._db, row.key) for row in known)), Circumstances())
         cwd = before.cwd or well_formed(reader.locate(self._placer.known_folders))
-        found = Circumstances(cwd, before.time or who.time or file.written)
+        found = before._replace(cwd=cwd, time=before.time or who.time or file.written)
+        if who.time is None and known and log.size > known[0].size and file.written:
+            with suppress(Damaged):
+                first_new = 1 + sum(1 for _ in archived_lines(self._db, known[0]))
+                found = found._replace(grown=(*found.grown, (first_new, file.written)))
         made = (*log.made, (circumstances.FILE, circumstances.encoded(found)))
         return log._replace(made=made), who._replace(cwd=cwd)
 

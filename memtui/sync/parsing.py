@@ -87,13 +87,14 @@ class ArchivedLog:
     def _segment(self, size: int) -> list[RawEpisode]:
         first = self._start[0] - _LEAD_LINES
         gap = max(first - 1 - _HEADER_LINES, 0)
+        found = circumstances.of(self._db, self._row.key)
         log = readers.read(
             self._row.agent,
             self._lines(first if gap else 1, size),
             name=self._row.source,
             skip=self._skip,
             attachment=self._attachment,
-            found=circumstances.of(self._db, self._row.key),
+            found=found,
         )
         steps = log.steps
         if gap:
@@ -102,6 +103,7 @@ class ArchivedLog:
                 for step in steps
                 if step.line > _HEADER_LINES
             ]
+        steps = found.dated(steps) if found else steps
         if self._start[0] or self._known:
             steps = [s for s in steps if (s.line, s.block) >= self._start and step_key(s) not in self._known]
         for problem in log.problems:

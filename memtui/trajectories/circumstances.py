@@ -23,4 +23,7 @@ def of(db: Database, key: int) -> Circumstances | None:
         record = embedded(b"".join(packs.read_file(db, key, FILE)).decode(errors="replace"))
     except packs.Damaged:
         return None
-    return Circumstances(string(record.get("cwd")), parse_time(record.get("time"))) if record else None
+    if not record:
+        return None
+    grown = tuple((line, time) for line, time in record.get("grown", ()))
+    return Circumstances(string(record.get("cwd")), parse_time(record.get("time")), grown)

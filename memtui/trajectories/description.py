@@ -54,10 +54,9 @@ class Description(NamedTuple):
 
     @property
     def variables(self) -> list[str]:
-        """The environment variables that name its own folders. Those of XDG are every program's."""
+        """The environment variables that move its folders."""
         forms = (*self.home, *(form for place in self.places for form in place.base))
-        names = (form.partition("/")[0][1:] for form in forms if form.startswith("$"))
-        return [name for name in dict.fromkeys(names) if not name.startswith("XDG_")]
+        return list(dict.fromkeys(form.partition("/")[0][1:] for form in forms if form.startswith("$")))
 
     def base_of(self, place: Place, locations: Locations) -> Path:
         return resolve(place.base, locations) or self.folder(locations)

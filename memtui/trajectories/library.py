@@ -166,6 +166,12 @@ class Library:
         numbers = sorted({step.line, step.result_line or step.line})
         return "\n".join(readable(next(archived_lines(self._db, row, number), b"")) for number in numbers)
 
+    def lines(self, id: str, project: str | None = None) -> builtins.list[bytes]:
+        """A log's lines in UTF-8, each in its latest form, secrets included."""
+        from memtui.trajectories.lines import archived_lines
+
+        return list(archived_lines(self._db, self._logged(id, project)))
+
     def files(self, id: str, project: str | None = None) -> builtins.list[ArchivedFile]:
         """Everything that `export` can give for a trajectory."""
         rows = chunks.files(self._db, self._locate(id, project)[0].key)

@@ -1,6 +1,7 @@
 """Installing in Gemini CLI, Qwen Code, Copilot CLI and OpenCode, and the events that they send."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import sys
 import pytest
 
 from memtui.agents import clients, hook_log, install, plugin_file
+from memtui.agents.clients import server_environment
+from memtui.dream.schedule import cron_line
 from memtui.errors import BadInput
 from memtui.text import json5
 from tests.agents.client import FAILURE, SIMILAR, connect, event, fixed, memtui, prompt, write
@@ -139,6 +142,29 @@ def test_a_failure_is_told_by_the_exit_code_that_ends_the_output(memory, folders
             client, name, folders.project, session=client, tool_input={"command": command}, **result
         )
         assert ("pip install openpyxl" in str(said)) == bool(code)
+
+
+def test_an_error_is_read_without_what_the_shell_tool_puts_around_it(memory, folders, past):
+    write(folders, fixed(folders.project))
+    memory.sync()
+    command, output = FAILURE
+    told = f"Output: {output.splitlines()[-1]}\n"
+    gemini = f"<untrusted_context>\n{told}Exit Code: 1\nProcess Group PGID: 3\n</untrusted_context>"
+    qwen = f"Command: {command}\nDirectory: (root)\n{told}Error: (none)\nExit Code: 1\nSignal: (none)"
+    for client, name, result in (
+        ("gemini", "AfterTool", {"tool_response": {"llmContent": gemini}}),
+        ("qwen", "PostToolUseFailure", {"error": qwen}),
+    ):
+        event = {"session": client, "tool_input": {"command": command}, **result}
+        assert "pip install openpyxl" in str(answer(client, name, folders.project, **event))
+
+
+def test_what_moves_an_agents_logs_reaches_the_nightly_dream_and_the_server(memory, monkeypatch):
+    moved = {"QWEN_HOME": "/x/qwen", "XDG_DATA_HOME": "/x/data", "OPENCODE_DB": "own.db"}
+    for name, value in moved.items():
+        monkeypatch.setenv(name, value)
+    assert moved.items() <= server_environment(memory.locations).items()
+    assert {f"{name}={value}" for name, value in moved.items()} <= {*shlex.split(cron_line(memory.locations))}
 
 
 @pytest.mark.parametrize("fields", [{"prompt": ""}, {"prompt": SIMILAR, "agent_id": "helper"}])

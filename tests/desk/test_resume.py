@@ -1,10 +1,12 @@
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from memtui.store import atomic
 from tests.logs import ClaudeLog, CodexLog
+from tests.other_logs import CopilotLog, GeminiDocument
 from tests.support import snapshot
 
 AGENTS = [(ClaudeLog, "claude", "--resume"), (CodexLog, "codex", "resume")]
@@ -140,3 +142,19 @@ def test_where_it_left_off_is_redacted_and_teaches_nothing_when_pasted(memory, f
     memory.sync()
     (pasted,) = [each for each in memory.trajectories.episodes() if each.agent == "codex"]
     assert pasted.task == "Carry on with this work: Cart rounding"
+
+
+@pytest.mark.parametrize("Log", [CopilotLog, GeminiDocument])
+def test_a_turn_that_the_agent_deleted_is_not_put_back(memory, folders, cli, Log):
+    log = Log(folders.project).prompt("fix the rounding in the cart").reply("Fixed.")
+    log.prompt("now drop the table of users").reply("Dropped.").save(folders.user)
+    memory.sync()
+    log.rewind().prompt("document the coupon rules").reply("Written.").save(folders.user).touch()
+    memory.sync()
+    log.save(folders.user).unlink()
+    id = memory.trajectories.list()[0].id
+    text = Path(cli("resume", id, "--json").json["restored"]).read_text()
+    assert [word in text for word in ("Fixed", "users", "Dropped", "Written", "memtui.")] == [1, 0, 0, 1, 0]
+    memory.sync()
+    steps = [step for one in memory.trajectories.episodes(id) for step in memory.trajectories.steps(one)]
+    assert [step.rewound for step in steps if step.kind == "reply"] == [False, True, False]

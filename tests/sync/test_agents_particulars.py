@@ -197,7 +197,8 @@ def test_an_unknown_version_is_read_and_named(memory, folders, Log):
     log.records[0].get("data", {})["version"] = 9
     path = log.save(folders.user)
     problem = only(memory.sync().problems)
-    assert (problem.file, problem.cause[:18]) == (str(path), "version 9 is newer")
+    assert problem.file == str(path)
+    assert problem.cause.removeprefix(f"session {log.session}: ").startswith("version 9 is newer")
     assert only(episodes(memory)).outcome.result == "success"
 
 
@@ -323,3 +324,61 @@ def test_opencodes_other_databases(folders, monkeypatch, name, variable):
     monkeypatch.setenv("OPENCODE_DB", str(moved) if variable == "whole" else variable)
     with Memory() as memory:
         assert memory.sync().added == 1
+
+
+def test_what_gemini_answers_is_a_request_whatever_it_starts_with(memory, folders):
+    asked = ["/health returns 500 since the deploy", "System: Ubuntu 24.04, and the build crashes there"]
+    log = GeminiLog(folders.project).prompt("/stats")
+    for text in asked:
+        log.prompt(text).reply("Fixed.")
+    sync(memory, folders, log)
+    assert said(memory, "prompt") == asked
+
+
+def test_a_command_in_the_background_proves_nothing(memory, folders):
+    log = GeminiLog(folders.project).prompt(TASK).edit("cart.py").run("pytest", "1 failed", 1)
+    started = "Command is running in background. PID: 55. Initial output:\n"
+    sync(memory, folders, log.tool("run_shell_command", {"command": "pytest"}, started).reply("Running."))
+    assert only(episodes(memory)).outcome.result == "failure"
+
+
+def test_a_broken_first_line_costs_gemini_only_that_line(memory, folders):
+    path = solved(GeminiLog, folders.project).save(folders.user)
+    path.write_bytes(b'{"sessionId": "ab\n' + path.read_bytes().partition(b"\n")[2])
+    assert [problem.line for problem in memory.sync().problems] == [1]
+    assert [(one.task, one.outcome.result) for one in memory.trajectories.episodes()] == [(TASK, "success")]
+
+
+def test_a_broken_part_costs_opencode_only_that_part(memory, folders):
+    state = {"status": "completed", "input": {"questions": [{}]}, "metadata": {"answers": [None]}}
+    broken = {"type": "tool", "tool": "question", "state": state}
+    log = OpenCodeLog(folders.project).prompt(TASK)
+    log.message("assistant", broken, {"type": "text", "text": "Rounded."}).save(folders.user)
+    assert log.session in only(memory.sync().problems).cause
+    assert said(memory, "reply") == ["Rounded."]
+
+
+def test_cursor_says_that_a_check_ran_without_a_result(memory, folders, cli):
+    sync(memory, folders, solved(CursorLog, folders.project))
+    episode = only(episodes(memory))
+    assert episode.outcome[:2] == ("unknown", "`pytest` ran, and the log does not say how it ended")
+    assert "`pytest` ran, with no result in the log" in cli("resume", episode.id, "--left-off").out
+
+
+def test_copies_of_two_cursor_chats_may_have_one_name(memory, folders):
+    for folder, task in (("a", TASK), ("b", NEXT), ("c", NEXT)):
+        (path := folders.user / folder / "chat.jsonl").parent.mkdir()
+        path.write_bytes(CursorLog(folders.project).prompt(task).reply("Done.").data())
+        memory.sync([path])
+    assert sorted(one.title for one in memory.widened().trajectories.list()) == sorted([TASK, NEXT])
+
+
+def test_new_work_in_an_old_cursor_chat_has_its_own_day(memory, folders):
+    log, then, now = solved(CursorLog, folders.project), 1_900_000_000, 1_904_000_000
+    os.utime(log.save(folders.user), (then, then))
+    memory.sync()
+    os.utime(log.prompt(NEXT).edit("README.md").reply("Written.").save(folders.user), (now, now))
+    for rebuild in (False, True):
+        memory.importer.sync(rebuild=rebuild)
+        assert [one.time for one in episodes(memory)] == [then, now]
+        assert only(memory.widened().trajectories.sessions()).last_time == now

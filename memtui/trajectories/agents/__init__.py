@@ -11,6 +11,7 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from memtui.config import absolute
 from memtui.trajectories import description
 from memtui.trajectories.description import Description
 
@@ -39,6 +40,14 @@ def _all() -> dict[str, Description]:
 
 # By name, with the generic records last.
 AGENTS = _all()
+
+
+def moved_by_environment() -> dict[str, str]:
+    """The variables that move an agent's logs, for a process that will not inherit them."""
+    folders = (name for agent in AGENTS.values() for name in agent.variables)
+    files = (place.variable for agent in AGENTS.values() for place in agent.places)
+    moved = {name: str(absolute(value)) for name in folders if (value := os.environ.get(name))}
+    return moved | {name: value for name in files if (value := os.environ.get(name))}
 
 
 def title_of(agent: str) -> str:

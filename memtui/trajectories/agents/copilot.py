@@ -89,7 +89,6 @@ class CopilotReader(LogReader):
             self.stem = ["", *re.split(r"[/\\]", name)][-2]
         self._branches = Branches()
         self._lines: dict[str, int] = {}  # of events, by id
-        self._left: set[int] = set()
         self._own_commands: set[str] = set()  # the ids of the calls that the human made
         self._running: dict[str, int] = {}  # the places of commands that went on, by their shell
         self._questions: dict[int, str] = {}
@@ -144,7 +143,8 @@ class CopilotReader(LogReader):
             self._session_event(string(kind), data)
 
     def finish(self) -> ParsedLog:
-        self.rewind(self._left | self._branches.abandoned())
+        self.deleted |= self._branches.abandoned()
+        self.rewind(self.deleted)
         return super().finish()
 
     def _session_event(self, kind: str, data: Record) -> None:
@@ -165,7 +165,7 @@ class CopilotReader(LogReader):
         elif kind == "session.error":
             self.api_error(string(data.get("message")))
         elif kind == "session.snapshot_rewind":
-            self._left.update(range(self._lines.get(data["upToEventId"], self.line), self.line))
+            self.deleted.update(range(self._lines.get(data["upToEventId"], self.line), self.line))
 
     def _user(self, data: Record, id: str, delegated: bool) -> None:
         text, source = text_of(data["content"]), string(data.get("source"))

@@ -15,6 +15,7 @@ from memtui.trajectories.connection import Rules
 from memtui.trajectories.description import Description, Place, Resume
 from memtui.trajectories.paths import folders_above, paths_in
 from memtui.trajectories.readers.base import Attachment, LogHeader, LogReader, trajectory_id
+from memtui.trajectories.readers.branches import random_id
 from memtui.trajectories.readers.content import blocks_of, text_of
 from memtui.trajectories.readers.records import (
     Record,
@@ -72,6 +73,9 @@ class CursorReader(LogReader):
         self._time: str | None = None  # of the last prompt
         self._tagged = False  # whether prompts are marked as such in this log
         *_, parent, folder, _ = ["", "", *re.split(r"[/\\]", name)]
+        # Cursor names a transcript by its id. A copy may have any name, and is then known by its opening.
+        self._has_id = bool(random_id(self.stem)) or folder in ("subagents", self.stem, _TRANSCRIPTS)
+        self._opening = ""
         if folder == "subagents":
             self.subagent, self.parent = self.stem, trajectory_id(self.agent, parent)
 
@@ -86,11 +90,13 @@ class CursorReader(LogReader):
             if not self.cwd:
                 self._paths += paths_in(block.get("input"))
             if self.time is None and record.get("role") == "user":
+                self._opening = self._opening or string(block.get("text"))
                 self.begin(None, _time_in(string(block.get("text"))))
         return bool(self.cwd and self.time)
 
     def identity(self) -> LogHeader:
-        return super().identity()._replace(id=trajectory_id(self.agent, self.stem))
+        own = trajectory_id(self.agent, self.stem, "" if self._has_id else self._opening)
+        return super().identity()._replace(id=own)
 
     def locate(self, folders: Callable[[], Iterable[str]]) -> str:
         """The folder that the dashed name stands for. If several could be meant, none is picked."""
@@ -116,7 +122,8 @@ class CursorReader(LogReader):
         elif role == "assistant":
             for self.block, block in enumerate(blocks_of(record["message"]["content"])):
                 if block.get("type") == "tool_use":
-                    self.call(None, block["name"], block.get("input"))
+                    with self.part():
+                        self.call(None, block["name"], block.get("input"))
                 elif block.get("type") == "text":
                     self.say("reply", re.sub(r"(?m)^\[REDACTED\]$", "", text_of(block)))
         elif record.get("type") == "turn_ended":

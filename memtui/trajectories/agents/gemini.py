@@ -75,7 +75,12 @@ _FOLLOWS = "memtui.follows"
 _WORKSPACE = re.compile(r"Workspace Directories:\*\*\s+- (.+)|currently working in the directory: (.+)")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _SUMMARY = "</state_snapshot>"
-_NUDGES = ("System: ", "You have stopped calling tools", "You have exceeded the ")
+_NUDGES = (
+    "System: Please continue.",
+    "System: Potential loop detected",
+    "You have stopped calling tools",
+    "You have exceeded the ",
+)
 _ENDED = ("success", "error", "cancelled")
 
 
@@ -95,11 +100,17 @@ class GeminiReader(PartsReader):
         self._lines: dict[str, int] = {}  # the first of each message, by id
         self._spoken: set[str] = set()
         self._called: dict[str, int] = {}  # the places of calls, by id
-        self._left: set[int] = set()
+        self._messages: dict[int, str] = {}  # the id of the message on each line
+        self._left: set[int] = set()  # lines that a record says were rewound
+        self._gone: set[int] = set()  # lines from what a document no longer holds
+        self._command_at: int | None = None  # the place of the last words that look like a slash command
         self._settled = 0  # how many steps there were at the last patch of the header
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """By its header, or if that line is broken, by an answer."""
+        if record.get("type") == "gemini":
+            return {"id", "timestamp", "content"} <= record.keys()
         return "sessionId" in record and "projectHash" in record and "messages" not in record
 
     @staticmethod
@@ -125,6 +136,7 @@ class GeminiReader(PartsReader):
                 self._as_subagent(record)
         for message in mappings(mapping(record.get("$set")).get("messages"))[:1] or [record]:
             if message.get("type") == "user":
+                self.begin(None, message.get("timestamp"))
                 context = inside(text_of(message.get("content")), "session_context")
                 if stated := _WORKSPACE.search(context):
                     self.begin((stated[1] or stated[2]).strip())
@@ -176,6 +188,7 @@ class GeminiReader(PartsReader):
         elif "$rewindTo" in record:
             self._left.update(range(self._lines.get(record["$rewindTo"], self.line), self.line))
         elif _FOLLOWS in record:
+            self.deleted.add(self.line)
             self._follow(record[_FOLLOWS], record["prompt"])
         elif "projectHash" in record:
             self._starts.append(record.get("startTime"))
@@ -184,7 +197,8 @@ class GeminiReader(PartsReader):
             self._message(record, string(record.get("id")) or f"line {self.line}")
 
     def finish(self) -> ParsedLog:
-        self.rewind(self._left)
+        self.deleted.update(line for line, id in self._messages.items() if self._lines[id] in self._gone)
+        self.rewind(self._left | self._gone)
         return super().finish()
 
     def _set(self, fields: Record) -> None:
@@ -209,13 +223,14 @@ class GeminiReader(PartsReader):
             return
         if before in self._lines:
             later = (line for line in self._lines.values() if line > self._lines[before])
-            self._left.update(range(min(later, default=self.line), self.line))
+            self._gone.update(range(min(later, default=self.line), self.line))
         elif not before and self._starts and self._starts[0] == self._starts[-1]:
-            self._left.update(range(self.line))
+            self._gone.update(range(self.line))
 
     def _message(self, message: Record, id: str) -> None:
         kind, is_new = message["type"], id not in self._lines
         self._lines.setdefault(id, self.line)
+        self._messages[self.line] = id
         if kind == "gemini":
             self._answer(message, id, is_new)
         elif not is_new:
@@ -236,18 +251,25 @@ class GeminiReader(PartsReader):
             self.compacted()
         elif any("functionResponse" in part for part in blocks_of(message["content"])):
             return
-        elif sent.startswith(_NUDGES) or _SLASH_COMMAND.match(sent):
+        elif sent.startswith(_NUDGES):
+            self.say("notice", sent)
+        elif _SLASH_COMMAND.match(sent):
+            self._command_at = len(self.steps)
             self.say("notice", sent)
         else:
             self.hear(words_in(message.get("displayContent")) or sent)
 
     def _answer(self, message: Record, id: str, is_new: bool) -> None:
+        if is_new and self._command_at == len(self.steps) - 1:
+            # The client answers its own commands. What the model answers was a request: "/health is down".
+            self.steps[-1] = self.steps[-1]._replace(kind="instruction" if self.subagent else "prompt")
         for thought in mappings(message.get("thoughts")) if is_new else ():
             self.say("thinking", f"{string(thought.get('subject'))}\n{string(thought.get('description'))}")
         if id not in self._spoken and self.say("reply", words_in(message.get("content"))):
             self._spoken.add(id)
         for number, call in enumerate(mappings(message.get("toolCalls"))):
-            self._call(call, f"{id} {call.get('id') or number}")
+            with self.part():
+                self._call(call, f"{id} {call.get('id') or number}")
 
     def _call(self, call: Record, id: str) -> None:
         if id not in self._called:

@@ -169,6 +169,10 @@ class OpenCodeReader(LogReader):
         self.rewind({*self._branches.abandoned(), *undone})
         return super().finish()
 
+    def report(self, cause: str) -> None:
+        """A line's number says little about a database."""
+        super().report(f"session {self.session}: {cause}")
+
     def _session(self, record: Record) -> None:
         title, major = string(record.get("title")), string(record.get("version")).partition(".")[0]
         self.title = "" if title.startswith(("New session - ", "Child session - ")) else title.strip('"')
@@ -180,9 +184,7 @@ class OpenCodeReader(LogReader):
         parts = blocks_of(message.get("parts", message.get("content")))
         for row in (info, *parts):
             if "unreadable" in row:
-                self.report(
-                    f"session {self.session}: row {row.get('id')} is damaged; it was kept but not read"
-                )
+                self.report(f"row {row.get('id')} is damaged; it was kept but not read")
         if kind == "user":
             self._user(info, parts)
         elif kind == "assistant" and info.get("summary") is not True:  # That one retells earlier steps.
@@ -216,7 +218,8 @@ class OpenCodeReader(LogReader):
         self.move(mapping(info.get("path")).get("cwd"))
         for self.block, part in enumerate(parts):
             if (kind := part.get("type")) == "tool":
-                self._tool(part, mapping(part.get("state")))
+                with self.part():
+                    self._tool(part, mapping(part.get("state")))
             elif kind in ("text", "reasoning") and not part.get("synthetic"):
                 self.say("reply" if kind == "text" else "thinking", string(part.get("text")))
         self._own_command = False

@@ -108,7 +108,8 @@ class QwenReader(PartsReader):
         elif kind == "assistant":
             for self.block, part in enumerate(blocks_of(record["message"]["parts"])):
                 if "functionCall" in part:
-                    self._call(part["functionCall"])
+                    with self.part():
+                        self._call(part["functionCall"])
                 else:
                     self.say("thinking" if part.get("thought") else "reply", string(part.get("text")))
         elif kind == "tool_result":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -58,6 +58,13 @@ def detect_document(head: bytes) -> Agent | None:
 def identify(agent: Agent, head_lines: Iterable[bytes], name: str = "") -> LogHeader:
     """The log's session, folder and parent, read from as few lines as possible."""
     return reader_of(agent)(name).identify(head_lines)
+
+
+def as_agent_left_it(agent: Agent, lines: Sequence[bytes]) -> list[bytes]:
+    """An archived log without the turns that its agent deleted, and without memtui's own records."""
+    reader = reader_of(agent)("")
+    reader.read(lines)
+    return [line for number, line in enumerate(lines, 1) if number not in reader.deleted]
 
 
 def read(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -50,6 +51,13 @@ class Circumstances(NamedTuple):
 
     cwd: str = ""
     time: float | None = None
+    grown: tuple[tuple[int, float], ...] = ()  # for a log without times: when it grew from each line on
+
+    def dated(self, steps: list[Step]) -> list[Step]:
+        def time_of(step: Step) -> float | None:
+            return next((time for line, time in reversed(self.grown) if line <= step.line), None)
+
+        return [step._replace(time=step.time or time_of(step)) for step in steps] if self.grown else steps
 
 
 class ParsedLog(NamedTuple):
@@ -99,6 +107,7 @@ class LogReader(ABC):
         self.paths = Paths("")
         self.steps: list[Step] = []
         self.dropped: set[int] = set()  # places of steps that later lines showed to be none
+        self.deleted: set[int] = set()  # archived lines that the agent's own file no longer had
         self.problems: list[Problem] = []
         self.record_ids: list[str] = []
         self.line = 0
@@ -135,6 +144,11 @@ class LogReader(ABC):
     def records_in(document: Record) -> Iterator[object]:
         """Such a document as the records of a log."""
         return iter(())
+
+    @staticmethod
+    def printed(result: str) -> str:
+        """What a command printed, without what the agent's shell tool puts around that for the hook too."""
+        return result
 
     def locate(self, folders: Callable[[], Iterable[str]]) -> str:
         """The session's folder, once `identify` has run. It may look at the disk, and try these folders."""
@@ -173,6 +187,14 @@ class LogReader(ABC):
             except _WRONG_SHAPE:
                 self.report("a field is missing or has the wrong type; the line was kept but not read")
         return self.finish()
+
+    @contextmanager
+    def part(self) -> Iterator[None]:
+        """Around the reading of one of a record's many parts, so that a broken one costs only itself."""
+        try:
+            yield
+        except _WRONG_SHAPE:
+            self.report("a field is missing or has the wrong type; that part was kept but not read")
 
     def finish(self) -> ParsedLog:
         if self._unreported:

@@ -27,7 +27,13 @@ _INJECTED = ("hook_context", "session_context", "loaded_context", "qwen:user-pro
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _CANCELLED = "[Operation Cancelled]"
 _REFUSALS = ("User denied", "User did not allow")
-_NOT_ENDED = ("Command was cancelled by user", "Command moved to background", "Background shell started")
+_NOT_ENDED = (
+    "Command was cancelled by user",
+    "Command moved to background",
+    "Command is running in background",
+    "Background shell started",
+    "Background command started",
+)
 _TIMED_OUT = ("Command was automatically cancelled", "Command timed out")
 # What the shell tool writes after a command's output. Only the last match counts.
 _TRAILER = re.compile(
@@ -70,9 +76,7 @@ class PartsReader(LogReader):
         """`response` is what the model was given, and `shown` what the human saw."""
         failed = status == "error" or (not status and bool(response.get("error")))
         given = response.get("error") or response.get("output", response or string(shown))
-        output = without_tags(output_of(given), "hook_context").strip()
-        if output.startswith("<untrusted_context>"):
-            output = output.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+        output = _unwrapped(output_of(given))
         if status == "cancelled" or (output.startswith(_CANCELLED) and not failed):
             if any(sign in output[:120] for sign in _REFUSALS):
                 self.answer(at, "Rejected by the user", rejected=True)
@@ -93,17 +97,11 @@ class PartsReader(LogReader):
         if output.startswith((*_NOT_ENDED, *_TIMED_OUT)):
             self.exited(at, output, None, failed or output.startswith(_TIMED_OUT))
             return
-        code = None if failed else 0
-        if masked := _MASKED.match(output):
-            code = int(masked[1])
-        elif trailers := [match for match in _TRAILER.finditer(output) if match[0]]:
-            last = trailers[-1]
-            output, failed = output[: last.start()], failed or last[2] not in (None, "(none)", "0")
-            code = int(last[1]) if last[1] not in (None, "(none)") else None if failed else 0
-        if output.startswith("Command: ") and "\nOutput: " in output:
-            output = output.partition("\nOutput: ")[2]
-        output = output.removeprefix("Output: ")
-        self.exited(at, "" if output.strip() == "(empty)" else output, code, failed)
+        self.exited(at, *_shell_result(output, failed))
+
+    @staticmethod
+    def printed(result: str) -> str:
+        return _shell_result(_unwrapped(result), True)[0]
 
     def answered(self, questions: object, answers: object) -> None:
         """The human's answers to a question tool, by each question's place or by its heading."""
@@ -112,3 +110,25 @@ class PartsReader(LogReader):
         for number, question in enumerate(mappings(questions)):
             answer = given.get(str(number)) or given.get(string(question.get("header")))
             self.decide(string(question.get("question")), string(answer))
+
+
+def _unwrapped(result: str) -> str:
+    text = without_tags(result, "hook_context").strip()
+    if text.startswith("<untrusted_context>"):
+        return text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    return text
+
+
+def _shell_result(output: str, failed: bool) -> tuple[str, int | None, bool]:
+    """What a command printed, its exit code, and whether it failed in another way."""
+    code = None if failed else 0
+    if masked := _MASKED.match(output):
+        code = int(masked[1])
+    elif trailers := [match for match in _TRAILER.finditer(output) if match[0]]:
+        last = trailers[-1]
+        output, failed = output[: last.start()], failed or last[2] not in (None, "(none)", "0")
+        code = int(last[1]) if last[1] not in (None, "(none)") else None if failed else 0
+    if output.startswith("Command: ") and "\nOutput: " in output:
+        output = output.partition("\nOutput: ")[2]
+    output = output.removeprefix("Output: ")
+    return "" if output.strip() == "(empty)" else output, code, failed

@@ -157,7 +157,7 @@ def _private(ids: tuple[str, ...], undo: bool, as_json: bool) -> None:
     """Keep sessions from the team, and erase what was sent."""
     memory = open_memory()
     memory.sync()
-    roots = [memory.team.keep_private(id, not undo) for id in ids]
+    roots = memory.team.keep_all_private(ids, not undo)
     if as_json:
         say_json({"sessions": roots, "private": not undo})
     else:
@@ -181,14 +181,16 @@ def _limit(roles: tuple[str, ...], everyone: bool, as_json: bool) -> None:
         say(tr("This project is read by {readers}.", readers=_readers(readers)))
 
 
-@command("unshare", "memtui team unshare")
+@command("unshare", "memtui team unshare", "memtui team unshare github.com/acme/old-shop")
+@click.argument("remote", default="")
 @json_option
-def _unshare(as_json: bool) -> None:
+def _unshare(remote: str, as_json: bool) -> None:
     """Erase your work on this project from the server.
 
     The others lose it at their next sync, and theirs is erased from this machine. Your own history stays.
+    REMOTE names another project, as `status` lists it.
     """
-    report = open_memory().team.unshare()
+    report = open_memory().team.unshare(remote)
     if report.problem:
         warn(tr("the next sync erases it from the server: {cause}", cause=localized(report.problem)))
     _say_report(report, as_json, tr("This project is no longer shared."))
@@ -212,6 +214,7 @@ def _leave(force: bool, as_json: bool) -> None:
                 " your sessions and team notes stay with them."
             )
         )
+        tell(tr("`forget` no longer reaches them. To erase them, join again and run `memtui team unshare`."))
 
 
 for _each in (_init, _join, _share, _sync, _status, _private, _limit, _unshare, _leave, *team_notes.COMMANDS):

@@ -152,6 +152,9 @@ class TeamNotes:
     def _change(self, summary: str, notes: Sequence[TeamNote], text: str) -> Change:
         remote = self.require_shared()
         for note in notes:
+            # Its author may have withdrawn it since it was shown.
+            if not rows.versions(self._db, remote, note.id):
+                raise NotFound(f"team note {note.id} is no longer shared")
             if [side.text for side in note.sides] == [text]:
                 raise BadInput(
                     f"team note {note.id} " + ("says that already" if text else "is pruned already")

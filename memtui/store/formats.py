@@ -20,7 +20,7 @@ def _format(names: str) -> Format:
 # A line of `steps.data`.
 STEP = _format(
     "line block kind text time tool action files diff output error rejected result_line subagent correction"
-    " rewound escalated"
+    " rewound escalated elsewhere"
 )
 # The columns that `episodes.digest` covers, before the steps.
 EPISODE_DIGEST = _format(

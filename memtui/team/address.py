@@ -25,6 +25,12 @@ class Address(NamedTuple):
     def __repr__(self) -> str:
         return f"Address({self.public!r})"
 
+    def pinned(self, database: str) -> Address:
+        """With the database that it led to, so that a later PGDATABASE cannot lead to another team."""
+        if conninfo_to_dict(self.public).keys() & {"dbname", "service"}:
+            return self
+        return self._replace(public=make_conninfo(self.public, dbname=database))
+
 
 def read_address(url: str) -> Address:
     try:

@@ -22,7 +22,7 @@ WITHHELD = "(not shared)"
 _NAMES = "|".join(sorted({re.escape(name.rpartition("/")[2]) for name in PERSONAL_NAMES}))
 _PERSONAL = (
     rf"(?<![\w-])(?:{_NAMES}|(?i:claude(?:\.local)?\.md))\b"
-    r"|\.claude[/\\]rules\b|(?<![\w-])memor(?:y|ies)[/\\][^\s:'\"]{{0,200}}\.md\b"
+    r"|\.claude[/\\]rules\b|(?<![\w-])memor(?:y|ies)[/\\][^\s:'\"]{0,200}\.md\b"
     r"|\.(?:claude|codex)[\w.-]{0,40}[/\\](?:projects|plans|memories|agent-memory)\b|\.openclaw\b|\.memtui\b"
 )
 _HOME = r"(?:(?<![\w.~])/(?:Users|home)/|\b[A-Za-z]:(?:\\\\|[/\\])Users(?:\\\\|[/\\]))[\w.-]+"
@@ -43,6 +43,7 @@ class Outgoing:
         keys = scope.checkouts_of(scope.project.key)
         self._scope, self._keys = scope, keys
         roots = [key for key in keys if not any(key.startswith(other + os.sep) for other in keys)]
+        self._roots = roots
         self._root = re.compile(rf"(?<![\w.~])(?:{_any_of(roots)})(?:([/\\])(?=[\w.])|{_NAME_ENDS})")
         home = os.path.expanduser("~")
         # A diff writes `a` or `b` before an absolute path.
@@ -83,12 +84,19 @@ class Outgoing:
         named = "\n".join([text, *map(self._placeless, step.files)])
         if step.kind in ("tool", "notice") and step.action != "agent" and self._personal.search(named):
             return step._replace(text=WITHHELD, files=files, diff="", output="")
+        if step.elsewhere or any(map(self._in_own_clone, files)):
+            return step._replace(text=WITHHELD, files=(), diff="", output="")
         if step.action != "run" and len(files) < len(step.files):
             return step._replace(text=WITHHELD, files=files, diff="", output="")
         output = self._without_personal(self.text(self._lines.replaced(step.output, WITHHELD)))
         if step.kind == "reply":
             text = self.text(self._lines.replaced(step.text, WITHHELD))
         return step._replace(text=text, files=files, diff=self.text(step.diff), output=output)
+
+    def _in_own_clone(self, file: str) -> bool:
+        """Whether it is in a repository that was cloned into the project. A submodule's `.git` is a file."""
+        folders = (str(PurePath(root, above)) for root in self._roots for above in PurePath(file).parents)
+        return any(folder not in self._keys and os.path.isdir(f"{folder}/.git") for folder in folders)
 
     @cached_property
     def _lines(self) -> PersonalLines:
@@ -122,7 +130,6 @@ def _other_projects(scope: Scope, keys: list[str], home: str) -> list[str]:
         str(other)
         for other in map(PurePath, others)
         if not any(PurePath(own).is_relative_to(other) for own in (home, *keys))
-        and not any(map(other.is_relative_to, keys))
     ]
     parents = set(map(os.path.dirname, keys))
     return [*apart, *(f"../{os.path.basename(key)}" for key in apart if os.path.dirname(key) in parents)]

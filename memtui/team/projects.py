@@ -75,6 +75,12 @@ def begin_sharing(server: Server, remote: str, token: str = "") -> str:
     )
 
 
+def sharing_token(server: Server, remote: str) -> str:
+    """Empty unless the member shares the project."""
+    sql = "SELECT token FROM memtui.sharers WHERE project = %s AND author = memtui.me() AND NOT ended"
+    return next((str(row.token) for row in server.rows(sql, (remote,))), "")
+
+
 def end_sharing(server: Server, remote: str) -> None:
     server.run(
         "UPDATE memtui.sharers SET ended = true WHERE project = %s AND author = memtui.me()", (remote,)

@@ -92,14 +92,18 @@ class SharedSessions:
         kept: list[tuple[Episode, tuple[Step, ...]]] = []
         for each in episodes.of_trajectory(self._db, row.key, None):
             if not each.automated and (found := episodes.with_steps(self._db, each.place)):
-                episode, steps = episode_from(each), tuple(out.step(s, folder) for s in steps_from(found[1]))
+                episode, stored = episode_from(each), steps_from(found[1])
+                steps = tuple(out.step(step, folder) for step in stored)
+                # A file that only a withheld step names may be another project's.
+                hidden = {file for step in stored for file in out.files(step.files, folder)}
+                hidden.difference_update(*(step.files for step in steps))
                 episode = episode._replace(
                     project="",
                     task=(task := out.text(episode.task)),
                     title=episode_title(task, steps),
                     outcome=episode.outcome._replace(reason=out.text(episode.outcome.reason)),
-                    files_read=out.files(episode.files_read, folder),
-                    files_edited=out.files(episode.files_edited, folder),
+                    files_read=tuple(f for f in out.files(episode.files_read, folder) if f not in hidden),
+                    files_edited=tuple(f for f in out.files(episode.files_edited, folder) if f not in hidden),
                 )
                 kept.append((episode, steps))
         header = _header(row)._replace(title=out.text(row.title), branch=out.text(row.branch))

@@ -52,6 +52,8 @@ class ProjectSync:
             self._set_state("ending")
         elif is_on and not holds and standing.member:
             standing = self._restored(standing)
+            if cursor is not None:
+                self._notices.append("the server may have been restored; check its members and limits")
         if self._share.state in ("ending", "ended"):
             self._end(standing, holds)
         elif not standing.readable:

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from memtui.errors import BadInput, Busy, Conflict, MemtuiError
-from memtui.store import team_sent, team_shares
+from memtui.store import team_notes, team_sent, team_shares
 from memtui.store.locks import lock
 from memtui.store.scope import Scope
 from memtui.store.team_shares import Membership, Share
@@ -84,6 +84,7 @@ class Team:
             role, is_member = server.row("SELECT memtui.me() AS role, memtui.is_member() AS member")
             if not is_member:
                 raise not_a_member(role)
+            address = address.pinned(server.row("SELECT current_database() AS name").name)
             if (had := self.membership) and had.role != role:
                 raise Conflict(f"this home has joined a team as {had.role}; `memtui team leave` comes first")
             if had and had.server != address.public:
@@ -140,7 +141,10 @@ class Team:
         self._db.require_writable()
         readers = None if members is None else sorted({self._joined().role, *members})
         with self.connect() as server:
-            projects.limit(server, self._remote(), readers)
+            remote = self._remote()
+            if self.shared() is None and remote not in projects.readable(server):
+                raise BadInput(f"{self._scope.project.key} is not shared")
+            projects.limit(server, remote, readers)
         return readers
 
     def sync(self, progress: Progress | None = None) -> TeamReport:
@@ -175,32 +179,58 @@ class Team:
 
         Returns the session's id.
         """
+        return self.keep_all_private([id], is_private)[0]
+
+    def keep_all_private(self, ids: Sequence[str], is_private: bool = True) -> list[str]:
+        """`keep_private` for each of them, or if one id is wrong for none."""
         from memtui.team.selection import name_of, root_of
 
-        root = root_of(self._scope, id, may_be_gone=not is_private)
-        team_sent.set_private(self._db, name_of(root), is_private)
-        return root
+        roots = [root_of(self._scope, id, may_be_gone=not is_private) for id in ids]
+        for root in roots:
+            team_sent.set_private(self._db, name_of(root), is_private)
+        return roots
 
-    def unshare(self) -> TeamReport:
+    def unshare(self, remote: str = "") -> TeamReport:
         """Erase all that the user shared of this project, and the others' work from this machine.
 
-        If the server is away, the report says so, and the next sync tells it.
+        `remote` names another shared project. If the server is away, the report says so, and the next sync
+        tells it.
         """
         self._joined()
         with self._alone():
-            if (share := self.shared()) is None:
-                raise BadInput(f"{self._scope.project.key} is not shared")
+            share = team_shares.get(self._db, remote) if remote else self.shared() or self._left_behind()
+            if share is None or share.state not in ("shared", "lost"):
+                raise BadInput(f"{remote or self._scope.project.key} is not shared")
             team_shares.set_state(self._db, share.remote, "ending")
             self._drop(share)
         return self.sync_if_joined()
+
+    def _left_behind(self) -> Share | None:
+        """The project's share, if only the server knows of it: after `leave`, or on a new machine."""
+        from memtui.team.selection import remote_of_project
+
+        remote = remote_of_project(self._scope)
+        if not remote or ((known := team_shares.get(self._db, remote)) and known.state != "ended"):
+            return None
+        with self.connect() as server:
+            if token := projects.sharing_token(server, remote):
+                team_shares.begin(self._db, remote, self._scope.project.key, token)
+        return self.shared()
 
     def leave(self, *, force: bool = False) -> int:
         """Erase the others' work here, and stop syncing. Returns how much was erased.
 
         Shared sessions and team notes stay with the team, and the user's decisions and ratings do not.
-        Erasures that the server has not heard of are sent first, unless `force` gives them up.
+        Erasures and notes that the server has not heard of are sent first, unless `force` gives them up.
         """
         self._joined()
+        try:
+            self._send_notes()
+        except MemtuiError as error:
+            if not force:
+                raise Conflict(
+                    f"changes to team notes are still to be sent; --force leaves without that: {error}"
+                ) from None
         try:
             self._withdraw_opinions()
         except MemtuiError as error:
@@ -246,6 +276,17 @@ class Team:
             reports.append(ProjectSync(server, scope, self._joined(), share, own, progress or _unseen).run())
         team_sent.drop_lifted(self._db)
         return TeamReport(tuple(reports))
+
+    def _send_notes(self) -> None:
+        from memtui.team.notes import NoteFeed
+
+        for share in team_shares.listed(self._db):
+            if share.state == "shared" and team_notes.count_unsent(self._db, share.remote):
+                scope = self._scope_of(share)
+                with self._alone(), self.connect() as server:
+                    NoteFeed(scope, self._index()).push(
+                        Link(server, scope, self._joined(), share, None, _unseen)
+                    )
 
     def _opinions(self) -> list[tuple[Share, CitingFeed]]:
         """The tables of decisions and ratings, for each project that may have some on the server."""

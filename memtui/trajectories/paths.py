@@ -6,6 +6,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from memtui.projects import project_key
 
@@ -19,6 +20,9 @@ _ABSOLUTE = re.compile(r"(?:/|[A-Za-z]:[/\\])[^\n\0]{1,1000}")
 _MOST_ROOTS = 16
 _SCRATCH = ("/tmp/", "/dev/", "/private/", "/var/folders/", "/var/tmp/")
 
+# Other absolute paths are the system's, or no files at all, as in `gh api /repos`.
+_USERS_PLACES = ("/home/", "/Users/", "/root/", "/mnt/", "/media/", "/Volumes/", "/srv/", "/data/", "/etc/")
+
 
 class Paths:
     """The files of a session that began in `cwd`."""
@@ -26,13 +30,15 @@ class Paths:
     def __init__(self, cwd: str) -> None:
         self._cwd = cwd
         self._roots: list[str] | None = None
+        self._worktrees: list[str] = []  # of the same repository, to which it moved
         self._named: dict[tuple[str, str], str] = {}
 
     def move(self, cwd: str) -> None:
         """The session went on in another folder, such as a new worktree or a renamed checkout."""
         start = joined("", cwd).rstrip("/") + "/"
         if not any(start.startswith(root) or root.startswith(start) for root in self._known_roots()):
-            self._roots = [*self._known_roots(), *_roots_of(cwd)][:_MOST_ROOTS]
+            self._roots = [*self._known_roots(), *(found := _roots_of(cwd))][:_MOST_ROOTS]
+            self._worktrees += found[:1] * any(root in self._first_roots for root in found)
             self._named.clear()
 
     def name(self, path: str, folder: str = "") -> str:
@@ -41,10 +47,26 @@ class Paths:
             known = self._named[path, folder] = self._relative(joined(folder or self._cwd, path))
         return known
 
+    def is_elsewhere(self, path: str, folder: str = "") -> bool:
+        """Whether `path` may hold the user's own files, and is not known to be in this repository."""
+        path, roots = joined(folder or self._cwd, path) + "/", (*self._first_roots, *self._worktrees)
+        if not is_outside(path):
+            return path.startswith("../")
+        if path.startswith("~/"):
+            # The log does not say where the home folder is.
+            homes = folders_above(posixpath.dirname(root.rstrip("/")) for root in roots)
+            return not any(f"{home}{path[1:]}".startswith(roots) for home in homes)
+        if self._cwd[1:2] == ":" and path[2:3] == "/" and path[0] == "/":  # Git Bash's form of a drive
+            path = f"{path[1].upper()}:{path[2:]}"
+        beside = [f"/{root.split('/')[1]}/" for root in roots if root[0] == "/"]
+        return not path.startswith(roots) and (path[0] != "/" or path.startswith((*_USERS_PLACES, *beside)))
+
+    @cached_property
+    def _first_roots(self) -> list[str]:
+        return _roots_of(self._cwd)
+
     def _known_roots(self) -> list[str]:
-        if self._roots is None:
-            self._roots = _roots_of(self._cwd)
-        return self._roots
+        return self._roots or self._first_roots
 
     def _relative(self, path: str) -> str:
         for root in self._known_roots():

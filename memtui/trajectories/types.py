@@ -51,6 +51,7 @@ class Step(NamedTuple):
     correction: bool = False  # a prompt that corrects the agent
     rewound: bool = False  # the human went back to before this step, so it is not work that was kept
     escalated: bool = False  # a command for which the agent asked to leave its sandbox
+    elsewhere: bool = False  # a call that ran in, or named, a place outside the project
 
     def id_in(self, trajectory: str) -> str:
         return f"{trajectory}:{self.line}.{self.block}"

@@ -257,3 +257,50 @@ def test_the_commands_speak_korean(world, cli, monkeypatch):
         )
         == []
     )
+
+
+def test_what_was_left_with_the_team_can_still_be_erased(world, cli):
+    ana, bo = world.sharing("ana", "bo")
+    ana.work("fix the cart"), ana.sync(), bo.sync()
+    with ana.active():
+        assert "team unshare" in cli("team", "leave").err
+        cli("team", "join", world.url("ana"))
+        assert "erased 1 from the server" in cli("team", "unshare").out
+        assert "is not shared" in cli("team", "unshare").err
+    bo.sync()
+    assert bo.tasks() == []
+
+
+def test_a_project_is_unshared_by_its_remote_from_anywhere(world, cli, monkeypatch):
+    (ana,) = world.sharing("ana")
+    ana.work("fix the cart"), ana.sync()
+    with ana.active():
+        monkeypatch.chdir(ana.folders.user)
+        assert cli("team", "unshare", "example.com/other").code == 2
+        assert "erased 1 from the server" in cli("team", "unshare", REMOTE).out
+
+
+def test_a_limit_sends_nothing_of_a_project_that_nobody_shared(world, cli):
+    with world.person("ana").active():
+        assert "is not shared" in cli("team", "limit", "bo").err
+    assert world.sql("owner", "SELECT * FROM memtui.projects") == []
+
+
+def test_one_wrong_id_makes_no_session_private(world, cli):
+    (ana,) = world.sharing("ana")
+    log = ana.work("fix the cart")
+    with ana.active():
+        assert cli("team", "private", log.session, "nosuch").code == 2
+    assert ana.team.plan().private == 0
+
+
+def test_the_database_that_was_joined_stays_the_one(world, monkeypatch):
+    from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+    ana = world.person("ana", join=False)
+    monkeypatch.setenv("PGDATABASE", world.database)
+    given = conninfo_to_dict(world.url("ana"))
+    ana.team.join(make_conninfo(**{name: value for name, value in given.items() if name != "dbname"}))
+    monkeypatch.setenv("PGDATABASE", "prepared")
+    ana.team.share()
+    assert world.sql("owner", "SELECT remote FROM memtui.projects") == [(REMOTE,)]

@@ -435,3 +435,19 @@ def test_a_note_found_by_meaning_names_its_author(world, tmp_path):
         memory.meaning.update()
         found = memory.search("unreliable transfer")
     assert [(hit.by_meaning, hit.author) for hit in found] == [(True, ana.role)]
+
+
+def test_leaving_sends_the_last_edit_first(pair):
+    ana, bo = pair
+    edit(ana, "Migrate on Mondays.")
+    ana.team.leave()
+    bo.sync()
+    assert texts(bo) == ["Migrate on Mondays."]
+
+
+def test_a_note_that_was_withdrawn_while_it_was_shown_cannot_be_changed(pair):
+    ana, bo = pair
+    (shown,) = bo.memory.team_notes.list()
+    ana.team.unshare(), bo.sync()
+    with pytest.raises(NotFound, match="no longer shared"):
+        bo.memory.team_notes.edit(shown, f"{RULE} Always.")

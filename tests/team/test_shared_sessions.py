@@ -6,6 +6,7 @@ import random
 import pytest
 import zstandard
 
+from memtui import Memory
 from memtui.team import record
 from memtui.team.incoming import Arrival, local_id, shown_name
 from memtui.team.record import SharedEpisode, SharedHeader
@@ -13,6 +14,7 @@ from memtui.trajectories import versions
 from memtui.trajectories.readers.base import trajectory_id
 from memtui.trajectories.types import Step
 from tests.logs import ClaudeLog
+from tests.support import write_config
 from tests.sync.helpers import found, more, only, save, session, tasks, traces
 from tests.team.mates import arrivals, arrivals_from, log_of, receive, shared, teammate
 
@@ -81,7 +83,7 @@ def test_personal_files_and_places_stay_here(memory, folders):
     log.run("grep -r tabs .", "./AGENTS.md:3:private-8\n./cart.py:1:public-1")
     log.run("git diff", "diff --git a/CLAUDE.md b/CLAUDE.md\n+private-9\ndiff --git a/x b/x\n+public-2")
     log.assistant({"type": "thinking", "thinking": "my note says private-10"})
-    log.run(f"cd {folders.project} && ls {folders.project}/src {folders.user}/bin /Users/kim/x", KEY)
+    log.run(f"cd {folders.project} && ls {folders.project}/src", f"{KEY} {folders.user}/bin /Users/kim/x")
     log.tool("Read", {"file_path": "/etc/hosts"}, "localhost")
     save(log, folders)
     memory.sync()
@@ -89,7 +91,8 @@ def test_personal_files_and_places_stay_here(memory, folders):
     assert [word for word in ("private-", str(folders.user.parent), "kim", KEY) if word in text] == []
     assert "public-1" in text
     assert "public-2" in text
-    assert "cd . && ls src ~/bin ~/x" in text
+    assert "cd . && ls src" in text
+    assert "~/bin ~/x" in text
     assert '"files_read":["CLAUDE.local.md"]' in text
 
 
@@ -210,12 +213,55 @@ def test_other_projects_and_files_outside_stay_here(memory, folders):
     log = session(folders).tool("Read", {"file_path": str(folders.user / "taxes.txt")}, "private-1")
     log.tool("Edit", {"file_path": str(other / "a.py"), "old_string": "a", "new_string": "private-2"})
     log.run(f"cd {other} && git log", "private-3").run("cat ../merger/a.py", "private-4")
-    log.run("git diff --no-index x y", f"--- a{folders.user}/x\n+public-1").run("ls ../mergers", "public-2")
+    log.run("git diff --no-index x y", f"--- a{folders.user}/x\n+public-1").run(
+        "ls src/../mergers", "public-2"
+    )
     save(log.read("cart.py", "public-3"), folders)
     memory.sync()
     text = sent(memory)
     assert [word for word in ("private-", str(folders.user.parent)) if word in text] == []
     assert all(f"public-{number}" in text for number in range(1, 4))
+
+
+@pytest.mark.parametrize(
+    ("command", "leaves"),
+    [
+        ("grep -n tax /home/ana/Documents/taxes.txt", False),
+        ("cat ~/Documents/taxes.txt; git status", False),
+        ("jq . $HOME/taxes.json && npm test", False),
+        ("python report.py --from=/Users/ana/taxes.csv", False),
+        ("cd .. && cat merger/a.py", False),
+        ("cd; cat taxes.txt", False),
+        ("git -C ../merger diff", False),
+        ("cat memory/2031-05-04.md", False),
+        ("cat hr/pay.csv", False),
+        ("cat vendor/clone/a.py", False),
+        ("cat vendor/plain/a.py", True),
+        ("cd src && go test ./... && cat ../go.mod 2>/dev/null", True),
+        ("export PATH=$HOME/go/bin:$PATH; source ~/.nvm/nvm.sh; ~/.local/bin/mise run test", True),
+        ("gh api /repos/acme/shop && git log main..HEAD && ls /usr/lib", True),
+    ],
+)
+def test_a_command_that_reaches_outside_the_project_stays_here(folders, command, leaves):
+    write_config(folders, f"[sync]\nexclude = ['{folders.project / 'hr'}']")
+    (folders.project / "vendor/clone/.git").mkdir(parents=True)
+    save(session(folders).run(command, "zanzibar"), folders)
+    with Memory() as memory:
+        memory.sync()
+        assert ("zanzibar" in sent(memory)) == leaves
+
+
+def test_what_is_done_in_another_folder_stays_here(memory, folders):
+    other = folders.project.with_name("merger")
+    (other / ".git").mkdir(parents=True)
+    log = session(folders).tool("Grep", {"pattern": "tax", "path": str(folders.user)}, "private-1")
+    log.cwd = str(other)
+    log.run("cat private-2.md", "private-3").run("git diff", "private-4")
+    log.cwd = str(folders.project)
+    log.tool("Read", {"file_path": str(other / "private-5.py")}, "private-6")
+    save(log.run("git diff", "public-1"), folders)
+    memory.sync()
+    assert ("private-" in sent(memory), "public-1" in sent(memory)) == (False, True)
 
 
 def test_added_sessions_are_erased_from_a_checkout_that_was_split_off(memory, folders):

@@ -15,7 +15,7 @@ from memtui.trajectories.readers.base import LogHeader, LogReader, ParsedLog, ti
 from memtui.trajectories.readers.content import blocks_of, output_of, text_of, without_payload
 from memtui.trajectories.readers.records import Record, Unreadable, as_json, mapping, string
 
-AGENT = Description(name="generic", title="Generic records", short="generic", version=5, precedence=1)
+AGENT = Description(name="generic", title="Generic records", short="generic", version=6, precedence=1)
 
 _Value = TypeVar("_Value")
 

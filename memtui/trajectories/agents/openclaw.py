@@ -37,7 +37,7 @@ AGENT = Description(
     name="openclaw",
     title="OpenClaw",
     short="openclaw",
-    version=5,
+    version=6,
     places=(Place("agents"),),
     precedence=3,
 )

@@ -18,6 +18,7 @@ from memtui.text.sanitize import one_line
 from memtui.text.secrets import redact
 from memtui.trajectories.paths import Paths, is_agents_own, is_outside
 from memtui.trajectories.readers.content import without_payload
+from memtui.trajectories.readers.elsewhere import command_goes_elsewhere
 from memtui.trajectories.readers.records import Record, Unreadable, parse_records, string
 from memtui.trajectories.readers.tools import Like, asks_memtui, describe
 from memtui.trajectories.shell import SHELL_TOOLS, STILL_RUNNING
@@ -284,7 +285,7 @@ class LogReader(ABC):
         """Add a tool call, and return its place in `steps`."""
         like = self.tools.get(tool)
         known = (like.tool, like.arguments(arguments)) if like else (tool, arguments)
-        action, text, files, diff, escalated = describe(*known, self.paths, self.folder)
+        action, text, files, diff, escalated, elsewhere = describe(*known, self.paths, self.folder)
         at = len(self.steps)
         if asks_memtui(tool, text):
             self._own_calls.add(at)
@@ -293,7 +294,8 @@ class LogReader(ABC):
             files = tuple(file for file in files if not self._is_own(file))
             action = action if files or action == "run" else "own"
         text, diff = without_payload(text), without_payload(diff)
-        self._add("tool", text, tool=tool, action=action, files=files, diff=diff, escalated=escalated)
+        marks = {"escalated": escalated, "elsewhere": elsewhere}
+        self._add("tool", text, tool=tool, action=action, files=files, diff=diff, **marks)
         self._calls[str(call_id)] = at
         return at
 
@@ -353,8 +355,9 @@ class LogReader(ABC):
 
     def shell_escape(self, command: str, output: str) -> None:
         """A command that the human ran from inside the client. Its output may come on a line of its own."""
-        if command:
-            self.say("notice", f"$ {command}")
+        if command and self.say("notice", f"$ {command}"):
+            elsewhere = command_goes_elsewhere(command, self.paths, self.folder)
+            self.steps[-1] = self.steps[-1]._replace(elsewhere=elsewhere)
         last = self.steps[-1] if self.steps else None
         if last is None or last.kind != "notice" or not last.text.startswith("$ ") or last.output:
             self.say("notice", "Output of a command that the user ran" if output else "", output=output)

@@ -115,6 +115,7 @@ class CodeMode:
                 time=written.time,
                 result_line=ran.line,
                 escalated=written.escalated,
+                elsewhere=written.elsewhere or ran.elsewhere,
             )
             self._reader.dropped.add(at)
 

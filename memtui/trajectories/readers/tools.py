@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memtui.trajectories.commands import effect_of
 from memtui.trajectories.paths import Paths, is_scratch, joined
+from memtui.trajectories.readers.elsewhere import call_goes_elsewhere, command_goes_elsewhere
 from memtui.trajectories.readers.records import Record, as_json, embedded, mapping, string
 from memtui.trajectories.shell import SHELL_TOOLS, simple_commands, unwrap
 from memtui.trajectories.types import Action
@@ -36,6 +37,7 @@ class ToolCall(NamedTuple):
     files: tuple[str, ...] = ()
     diff: str = ""
     escalated: bool = False
+    elsewhere: bool = False
 
 
 class Like(NamedTuple):
@@ -67,9 +69,16 @@ def describe(tool: str, arguments: Any, paths: Paths, folder: str) -> ToolCall:
         fields = {"input": as_json(arguments)}
     if name in SHELL_TOOLS and (command := _command(fields)):
         workdir = _first(fields, "workdir", "cwd", "working_directory")
-        call = _shell(command, paths, joined(folder, workdir) if workdir else folder)
-        return call._replace(escalated=True) if _leaves_sandbox(fields) else call
-    action = action_of(name)
+        folder = joined(folder, workdir) if workdir else folder
+        return _shell(command, paths, folder)._replace(
+            escalated=_leaves_sandbox(fields), elsewhere=command_goes_elsewhere(command, paths, folder)
+        )
+    call = _other_call(action_of(name), fields, paths, folder)
+    elsewhere = call.action != "agent" and call_goes_elsewhere(fields, paths, folder)
+    return call._replace(elsewhere=True) if elsewhere else call
+
+
+def _other_call(action: Action, fields: Record, paths: Paths, folder: str) -> ToolCall:
     if action in ("read", "edit"):
         return _file_call(action, fields, paths, folder)
     if action == "search" and (sought := _first(fields, "pattern", "query", "url")):

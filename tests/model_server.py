@@ -23,7 +23,7 @@ class Reply(NamedTuple):
     output_tokens: int = 20
     cached_tokens: int = 0
     thinking: str = ""
-    stall: str = ""  # "before" the headers, or "midway" through the stream, until the server is closed
+    stall: str = ""  # "before" the headers, "midway" through the stream, or there with "keep-alive" comments
     body: bytes | None = None  # sent in place of the events
 
 
@@ -119,8 +119,8 @@ class _Handler(BaseHTTPRequestHandler):
         for at in range(0, len(reply.text), 16):
             delta = {"type": "text_delta", "text": reply.text[at : at + 16]}
             self._event("content_block_delta", index=0, delta=delta)
-        if reply.stall == "midway":
-            self.server.closing.wait()
+        if reply.stall:
+            self._stall(reply)
         elif reply.stop is not None:
             self._event("content_block_stop", index=0)
             usage = {"output_tokens": reply.output_tokens}
@@ -137,14 +137,18 @@ class _Handler(BaseHTTPRequestHandler):
         send(choices=[{"delta": {"reasoning_content": reply.thinking}}])
         for at in range(0, len(reply.text), 4):
             send(choices=[{"delta": {"content": reply.text[at : at + 4]}}])
-        if reply.stall == "midway":
-            self.server.closing.wait()
+        if reply.stall:
+            self._stall(reply)
         elif reply.stop is not None:
             reason = {"end_turn": "stop", "max_tokens": "length"}.get(reply.stop, reply.stop)
             send(choices=[{"delta": {}, "finish_reason": reason}])
             if reply.input_tokens:
                 usage = {"prompt_tokens": reply.input_tokens, "completion_tokens": reply.output_tokens}
                 send(choices=[], usage=usage)
+
+    def _stall(self, reply):
+        while not self.server.closing.wait(0.05):
+            self.wfile.write(b": still here\n\n" * (reply.stall == "keep-alive"))
 
     def _event(self, kind, **fields):
         self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())

@@ -12,6 +12,7 @@ from memtui.llm.exchange import (
     ModelError,
     Question,
     StreamedReply,
+    end_at,
     is_timeout,
     refusal,
     timed_out,
@@ -38,6 +39,7 @@ def stream(question: Question, reply: StreamedReply) -> Generator[str, None, Non
                 stream=True,
             )
             reply.reached = True
+            end_at(deadline, events.response, reply)
             for event in events:
                 if event.type == "message_start":
                     reply.record(dict(event.message.usage or ()))
@@ -49,8 +51,6 @@ def stream(question: Question, reply: StreamedReply) -> Generator[str, None, Non
                 elif event.type == "content_block_delta" and event.delta.type == "text_delta":
                     reply.received += event.delta.text
                     yield event.delta.text
-                if not reply.stop and time.monotonic() > deadline:
-                    raise TimeoutError
     except ModelError:
         raise
     # Not only AnthropicError: a stream that breaks raises the HTTP library's errors, or a parser's.

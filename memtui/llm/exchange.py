@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from memtui.config import Locations, ModelSettings
 from memtui.errors import MemtuiError
@@ -86,6 +87,19 @@ def redacted(text: str) -> str:
 def timed_out(question: Question, reply: StreamedReply) -> ModelError:
     reply.reached = True  # the server may have read, and billed, the whole request
     return ModelError(f"it timed out after {question.settings.timeout:g} s (model.timeout)")
+
+
+def end_at(deadline: float, response: Any, reply: StreamedReply) -> None:
+    """Make an SDK's stream time out. It hides the keep-alives, each of which restarts its own time-out."""
+    unchecked = response.iter_bytes
+
+    def checked() -> Iterator[bytes]:
+        for data in unchecked():
+            yield data
+            if not reply.stop and time.monotonic() > deadline:
+                raise TimeoutError
+
+    response.iter_bytes = checked
 
 
 def is_timeout(error: Exception) -> bool:

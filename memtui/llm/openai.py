@@ -19,6 +19,7 @@ from memtui.llm.exchange import (
     ModelError,
     Question,
     StreamedReply,
+    end_at,
     is_timeout,
     refusal,
     timed_out,
@@ -55,6 +56,7 @@ def stream(question: Question, reply: StreamedReply) -> Generator[str, None, Non
                 extra_body=limit,
             )
             reply.reached, written = True, ""
+            end_at(deadline, chunks.response, reply)
             for chunk in chunks:
                 written += (piece := _read(chunk, reply))
                 if fresh := _answer_in(written)[len(reply.received) :]:
@@ -62,8 +64,6 @@ def stream(question: Question, reply: StreamedReply) -> Generator[str, None, Non
                     yield fresh
                 elif piece:
                     reply.thought += count_tokens(piece)
-                if not reply.stop and time.monotonic() > deadline:
-                    raise TimeoutError
     except ModelError:
         raise
     except Exception as error:

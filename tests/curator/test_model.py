@@ -1,6 +1,7 @@
 """The Claude curator and judge, through the real SDK against a loopback server."""
 
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -279,6 +280,17 @@ def test_a_verdict_that_is_cut_off_is_asked_for_again_and_never_stored(configure
     assert (memory.curator.judge_unknown(), outcomes(memory)) == (0, before)
     assert memory.curator.judge_unknown() == 1
     assert [request["max_tokens"] for request in server.requests] == [4_100, 12_100] * 2
+
+
+@pytest.mark.parametrize(("episodes", "calls"), [(1, 4), (9, 12)])
+def test_verdicts_that_are_always_cut_off_rest_for_the_day(configured, server, episodes, calls):
+    memory = configured("[model]\njudge = true")
+    unknown(memory, episodes)
+    server.script(Reply("unknown: it was", stop="max_tokens"))
+    for _ in range(5):
+        with suppress(ModelError):
+            memory.curator.judge_unknown()
+    assert len(server.requests) == calls
 
 
 def test_a_cut_off_that_an_earlier_version_stored_is_asked_for_again(configured, server):

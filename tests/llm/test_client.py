@@ -100,7 +100,7 @@ def test_a_reply_that_is_turned_down_costs_tokens_but_is_not_cached(memory, serv
     assert ask(memory, accept="yes".__eq__).text == "yes"
 
 
-@pytest.mark.parametrize("stall", ["before", "midway"])
+@pytest.mark.parametrize("stall", ["before", "midway", "keep-alive"])
 def test_a_stalled_server_times_out(folders, server, stall):
     write_config(folders, "[model]\ntimeout = 0.2")
     server.script(Reply("some words", stall=stall))

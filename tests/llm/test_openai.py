@@ -87,7 +87,7 @@ def test_a_fault_is_named_and_not_tried_again(ask, server, reply, reason):
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize("stall", ["before", "midway"])
+@pytest.mark.parametrize("stall", ["before", "midway", "keep-alive"])
 def test_a_stalled_server_times_out(ask, server, stall):
     server.script(Reply("some words", stall=stall))
     with pytest.raises(ModelError, match="timed out"):

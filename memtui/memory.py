@@ -186,11 +186,11 @@ class Memory:
 
         With `filters` and no query, the episodes that pass them, newest first.
         """
+        from memtui.search.diary import searchable
         from memtui.search.filters import NO_FILTERS
-        from memtui.store import dreams
 
-        dreamt = [one for one in self.each() if dreams.diary(one.scope.db, one.project.key, 1)]
-        diary = [hit for memory in dreamt for hit in memory.diary.searchable()]
+        until = filters.until if filters else None
+        diary = [hit for one in self.each() for hit in searchable(one.scope.db, one.project.key, until)]
         hits = self.finder.search(query, limit, diary, filters or NO_FILTERS)
         if self.settings.meaning.enabled:
             from memtui.retrieval.hits import blended

@@ -12,7 +12,6 @@ from memtui.dream.types import DiaryEntry, Lesson, Proposal, Report, fingerprint
 from memtui.errors import BadInput, NotFound
 from memtui.notes import files
 from memtui.notes.files import find_learnings
-from memtui.search.finder import Hit
 from memtui.store import dreams as rows
 from memtui.store.scope import Scope
 from memtui.text.dates import days_in
@@ -59,13 +58,6 @@ class Diary:
         """Newest first."""
         key = self._scope.project.key
         return [records.entry_from(stored, key) for stored in rows.diary(self._scope.db, key, limit)]
-
-    def searchable(self) -> list[Hit]:
-        hits: dict[date, Hit] = {}
-        for entry in self.entries():
-            hit = Hit("diary", str(entry.date), f"Dream of {entry.date}", describe(entry), entry.project)
-            hits.setdefault(entry.date, hit._replace(date=str(entry.date)))
-        return list(hits.values())
 
     def due(self) -> bool:
         """Whether a night has passed without a dream, and there is something to dream about."""

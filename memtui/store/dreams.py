@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from memtui.store import checkouts
 from memtui.store.database import Database, among
+from memtui.store.formats import DIARY_THEME
 
 Kind = Literal["approve", "reject", "snooze", "merge", "drop"]
 
@@ -156,6 +157,24 @@ def diary(db: Database, project: str, limit: int | None = None, day: str | None 
         StoredEntry(row["digest"], row["data"], [theme["data"] for theme in db.rows(named, (row["key"],))])
         for row in rows
     ]
+
+
+def diary_days(db: Database, project: str, until: str) -> list[tuple[str, str]]:
+    """Each day up to `until` with its last entry, newest first."""
+    sql = (
+        "SELECT day, data, max(key) FROM diary WHERE project = ? AND day <= ? GROUP BY day ORDER BY day DESC"
+    )
+    return [(row["day"], row["data"]) for row in db.rows(sql, (project, until))]
+
+
+def last_named(db: Database, project: str, until: str) -> list[tuple[str, str]]:
+    """Each wording of a theme in the diary, with the last day up to `until` that named it."""
+    rows = db.rows(
+        "SELECT max(day), t.data FROM diary_themes t JOIN diary d ON d.key = t.entry"
+        " WHERE project = ? AND day <= ? GROUP BY json_extract(t.data, ?) ORDER BY t.key",
+        (project, until, f"$[1][{DIARY_THEME.index('text')}]"),
+    )
+    return [(row[0], row[1]) for row in rows]
 
 
 def add_entry(db: Database, project: str, day: str, digest: str, data: str, named: Iterable[Quoting]) -> None:

@@ -7,6 +7,7 @@ from memtui.dream.diary import describe
 from memtui.dream.dreamer import alone
 from memtui.errors import Busy, NotFound, ReadOnly
 from memtui.notes import files
+from memtui.search.filters import Filters
 from tests.dream.conftest import REWORDED, may
 from tests.support import snapshot, write_config
 
@@ -37,6 +38,15 @@ def test_the_diary_names_a_near_miss_and_can_be_searched(workspace):
     assert entry.rejected == {"too few days": 1}
     assert workspace.queue.get(entry.near_misses[0].id).status == "held"
     assert "diary" in [hit.kind for hit in workspace.memory.search("migrations")]
+
+
+def test_a_theme_that_every_night_names_is_found_once(workspace):
+    workspace.learn(*REWORDED[:2])
+    for night in range(3, 8):
+        workspace.dream(night)
+    for filters, last in ((None, may(7)), (Filters(until=may(5)), may(5))):
+        hits = workspace.memory.search("migrations", filters=filters)
+        assert [hit.id for hit in hits if hit.kind == "diary"] == [str(last)]
 
 
 def test_days_are_counted_and_not_files(workspace):

@@ -53,8 +53,16 @@ def calls_in(command: str) -> list[Call]:
     found = []
     prepared: list[str] = []
     folder = ""
+    outside: tuple[list[str], str] | None = None
     for part in pipelines(_elided(re.sub(_HEREDOC, r"<<…\2", command) if "<<" in command else command)):
-        text = _shortened(re.sub(r"^(?:do|then|else) +", "", part.text.strip()))
+        text = re.sub(r"^(?:do|then|else) +", "", part.text.strip())
+        # A subshell's brackets belong to no one pipeline, and what is prepared inside ends with it.
+        unclosed = text.count("(") - text.count(")")
+        if unclosed > 0 and text[0] == "(":
+            text, outside = text[1:].lstrip(), (prepared[:], folder)
+        elif unclosed < 0 and outside:
+            text = re.sub(r" *\)(?=[^)]*$)", "", text)
+        text = _shortened(text)
         if re.match(_PREPARES, text):
             if re.match(_ELSEWHERE, text):
                 folder = text[3:].strip(" '\"")
@@ -63,6 +71,8 @@ def calls_in(command: str) -> list[Call]:
         elif simples := simple_commands(text):
             main = next((simple for simple in simples if not only_looks(simple)), simples[0])
             found.append(Call(" && ".join([*prepared, text]), main, folder))
+        if unclosed < 0 and outside:
+            (prepared, folder), outside = outside, None
     # Alone, it prepares for the commands of later steps.
     if not found and prepared:
         return [Call(" && ".join(prepared), simple) for simple in simple_commands(prepared[-1])[:1]]

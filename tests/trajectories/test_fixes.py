@@ -3,6 +3,7 @@ import random
 import pytest
 
 from memtui.trajectories.bypasses import is_bypass
+from memtui.trajectories.calls import calls_in
 from memtui.trajectories.commands import kind_of
 from memtui.trajectories.failures import signature
 from memtui.trajectories.fixes import error_line, failures_in, reusable
@@ -280,3 +281,15 @@ def test_any_steps_give_fixes_that_cite_real_steps_in_order():
 def test_a_script_prepares_if_its_name_says_so(between, is_fix):
     found = remedies(bad("pytest", NO_YAML), ok(between), ok("pytest", "1 passed"))
     assert found == [("ran", between)] * is_fix
+
+
+@pytest.mark.parametrize(
+    ("command", "calls"),
+    [
+        ("(cd api && npm test 2>&1) && (cd web && npm test)", ["cd api && npm test", "cd web && npm test"]),
+        ("( make serve & sleep 2 ) | tail; make test", ["make serve", "sleep 2", "make test"]),
+        ("make $(cat targets) && git push", ["make $(cat targets)", "git push"]),
+    ],
+)
+def test_a_call_holds_no_half_of_a_subshell(command, calls):
+    assert [call.text for call in calls_in(command)] == calls

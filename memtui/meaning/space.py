@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -22,6 +23,11 @@ _NEIGHBOURS, _MOST_PAIRED = 5, 12
 # Two words' cosine, measured from the vocabulary's centre, at which one begins to stand for the other.
 _UNRELATED = 0.3
 _OTHER_GLOSS = 0.7
+# Word by word: the cosine from which two words count for anything, BM25's saturation, and the share of an
+# episode's nearness. The rest comes from the whole texts.
+_FAINT, _SATURATION, _WORD_BY_WORD = 0.1, 1.2, 0.4
+# Some episode always has the nearest words, and that alone must not make it close.
+_MOST_RAISED = 1.3
 # Notes that were written since the last sync are embedded while a request waits, up to this many.
 _EMBEDDED_AT_ONCE = 16
 
@@ -76,27 +82,43 @@ class Space:
         # Single words all lie close together, so they are compared by their directions from their centre.
         self._centre = rows.sum(axis=0) / max(len(rows), 1)
         self._words = self._centred(rows)
+        held = [[self._places[w] for w in one.words.split() if w in embedded] for one in episodes.values()]
+        self._lengths = np.array([len(own) for own in held], int)
+        # For each episode, the share of its words that have vectors. The newest and the rarest have none.
+        self.covered = self._lengths / [max(len(one.words.split()), 1) for one in episodes.values()]
+        self._held = np.fromiter(chain.from_iterable(held), int)
+        self._holders = np.repeat(np.arange(len(held)), self._lengths)
 
     @cached_property
     def loanword(self) -> Callable[[str], str | None]:
         return Loanwords(word for word in self._vocabulary if word.isascii()).find
 
-    def neighbours(self, words: Sequence[str]) -> list[dict[str, float]]:
-        """For each word, the terms that mean nearly the same, with a share up to 1."""
+    def compared(self, words: Sequence[str]) -> list[Vectors]:
+        """For each word, its cosine with every word of the vocabulary."""
         if len(self._terms) <= _NEIGHBOURS:
-            return [{} for _ in words]
+            return []
         new = [word for word in words if word not in self._places]
         made = dict(zip(new, self._centred(self.encoder.encode(new)), strict=True))
-        found = []
-        for word in words:
-            cosines = self._words @ (made[word] if word in made else self._words[self._places[word]])
-            shares: dict[str, float] = {}
-            # A word's other forms come first, and have one term.
-            for at in np.argsort(-cosines)[: _NEIGHBOURS * 3]:
-                if len(shares) < _NEIGHBOURS and cosines[at] > _UNRELATED:
-                    shares.setdefault(self._terms[at], float(cosines[at] - _UNRELATED) / (1 - _UNRELATED))
-            found.append(shares)
-        return found
+        return [self._words @ (made[w] if w in made else self._words[self._places[w]]) for w in words]
+
+    def neighbours(self, cosines: Vectors) -> dict[str, float]:
+        """The terms that mean nearly the same as a `compared` word, each with a share up to 1."""
+        shares: dict[str, float] = {}
+        # A word's other forms come first, and have one term.
+        for at in np.argsort(-cosines)[: _NEIGHBOURS * 3]:
+            if len(shares) < _NEIGHBOURS and cosines[at] > _UNRELATED:
+                shares.setdefault(self._terms[at], float(cosines[at] - _UNRELATED) / (1 - _UNRELATED))
+        return shares
+
+    def word_by_word(self, compared: Sequence[Vectors]) -> Vectors:
+        """Each episode's BM25 for the `compared` words, where a near word counts as a part of one."""
+        scores = np.zeros(len(self._lengths), np.float32)
+        for cosines in compared:
+            parts = np.square(np.maximum(cosines - _FAINT, 0) / (1 - _FAINT))
+            counts = np.bincount(self._holders, parts[self._held], len(scores))
+            found = counts / (counts + _SATURATION * self._lengths.clip(1) / self._lengths.mean())
+            scores += -np.log(found.mean() + 0.01) * found
+        return scores
 
     def notes(self, texts: Sequence[str]) -> Vectors:
         """A text that is not embedded yet has a vector of zeros."""
@@ -121,8 +143,11 @@ class Sense:
         opening = gists.gist(request)
         plain = [word for run in runs(opening) for word in self._in_english(run)]
         words = [word for word in dict.fromkeys(map(str.lower, plain)) if word.isalpha() and terms(word)]
-        for shares in space.neighbours([word for word in words if not is_cjk(word)][:_WORDS_READ]):
-            self._relate(shares)
+        spaced = [word for word in words if not is_cjk(word)]
+        self._compared = space.compared(spaced[:_WORDS_READ])
+        self._share_compared = len(spaced) / max(len(words), 1)
+        for cosines in self._compared:
+            self._relate(space.neighbours(cosines))
         # A Korean text is compared with the request as it was written, and any other with its English words.
         texts = [opening, " ".join(plain)] if self.english else [opening]
         self._vectors = space.encoder.encode(texts)[[0, -1]].T
@@ -148,11 +173,17 @@ class Sense:
 
     @cached_property
     def episodes(self) -> dict[int, float]:
-        """Each episode's cosine with the request, by its number, the closest first."""
-        both = self._space.episodes @ self._vectors
-        request, conclusion = np.where(self._space.in_korean[:, None], both[..., 0], both[..., 1]).T
-        cosines = (2 * request + conclusion + 2 * np.maximum(request, conclusion)) / 5
-        return {self._space.numbers[at]: float(cosines[at]) for at in np.argsort(-cosines, kind="stable")}
+        """Each episode's nearness to the request, on the scale of a cosine, by number, the nearest first."""
+        space = self._space
+        both = space.episodes @ self._vectors
+        request, conclusion = np.where(space.in_korean[:, None], both[..., 0], both[..., 1]).T
+        near = (2 * request + conclusion + 2 * np.maximum(request, conclusion)) / 5
+        # One vector blurs a text's particulars. Korean and Chinese words have no vectors of their own.
+        share = _WORD_BY_WORD * self._share_compared * space.covered * ~space.in_korean
+        if share.any() and (by_word := space.word_by_word(self._compared) * (share > 0)).max() > 0:
+            blended = near + share * (by_word / by_word.max() * near.max() - near)
+            near = np.minimum(blended, np.maximum(near * _MOST_RAISED, near))
+        return {space.numbers[at]: float(near[at]) for at in np.argsort(-near, kind="stable")}
 
     def notes(self, texts: Sequence[str]) -> list[float]:
         """The cosine of each note's gist with the request."""

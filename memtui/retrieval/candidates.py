@@ -282,11 +282,12 @@ def _completed(corpus: Corpus, candidates: list[Candidate], task: str, now: floa
             signals["date"] = closeness(period, local_day(source.time)) if period else 0.0
         if vote := votes.get((source.project, source.id)):
             signals["ratings"] = vote / (abs(vote) + 1)
-    if nearest := max(candidate.cosine for candidate in candidates):
+    if (nearest := max(candidate.cosine for candidate in candidates)) > 0:
         for candidate in candidates:
-            # What is not embedded, such as a daily log or the newest episode, is as near as its words say.
-            share = max(candidate.cosine / nearest, 0.0) if candidate.cosine else candidate.signals["passage"]
-            candidate.signals["meaning"] = share**2 if nearest > 0 else 0.0
+            # Cosines lie close together, and the power spreads them. What is not embedded, such as a daily
+            # log or the newest episode, is as near as its words say.
+            share = max(candidate.cosine / nearest, 0.0) ** 4
+            candidate.signals["meaning"] = share if candidate.cosine else candidate.signals["passage"] ** 2
     return candidates
 
 

@@ -19,6 +19,7 @@ from tests.benchmarks.harness import real_data, world
 REQUESTS = json.loads(Path(__file__).with_name("meaning_requests.json").read_bytes())
 MODEL = os.environ.get("MEMTUI_TEST_MODEL", "")
 TOP = 3
+LANGUAGES = ("korean", "english")
 
 
 def by_meaning(memory):
@@ -32,21 +33,21 @@ def by_meaning(memory):
 
 
 def requests(names):
-    right, asked = Counter(), 0
+    right, asked = Counter(), Counter()
     for name in names:
         if not (own := [request for request in REQUESTS if request["history"] == name]):
             continue
-        asked += len(own)
+        asked.update(language for request in own for language in request.keys() & LANGUAGES)
         with histories.opened(name) as words:
             for how, memory in (("words", words), ("meaning", by_meaning(words))):
                 for request in own:
-                    for language in ("korean", "english"):
+                    for language in request.keys() & LANGUAGES:
                         sources = memory.retriever.retrieve(request[language], count=TOP).sources
                         hits = memory.search(request[language], TOP)
                         for where, found in (("sources", sources), ("search", hits)):
                             right[language, where, how] += request["episode"] in [one.id for one in found]
     for key, count in sorted(right.items()):
-        print(f"{', '.join(key)}: {count} of {asked} in the top {TOP}")
+        print(f"{', '.join(key)}: {count} of {asked[key[0]]} in the top {TOP}")
 
 
 def evaluate(names):
@@ -66,7 +67,7 @@ def speed(names):
             print(
                 f"{name}: {memory.meaning.status().embedded} episodes in {time.process_time() - start:.0f} s"
             )
-            texts = [request[language] for request in REQUESTS[:20] for language in ("korean", "english")]
+            texts = [request[language] for request in REQUESTS[:20] for language in LANGUAGES]
             for how, one in (("words", words), ("meaning", memory)):
                 start = time.process_time()
                 for text in texts:

@@ -287,7 +287,7 @@ def test_a_script_prepares_if_its_name_says_so(between, is_fix):
     ("command", "calls"),
     [
         ("(cd api && npm test 2>&1) && (cd web && npm test)", ["cd api && npm test", "cd web && npm test"]),
-        ("( make serve & sleep 2 ) | tail; make test", ["make serve", "sleep 2", "make test"]),
+        ("( make serve & sleep 2 ) | tail -5; make test", ["make serve", "sleep 2", "make test"]),
         ("make $(cat targets) && git push", ["make $(cat targets)", "git push"]),
     ],
 )

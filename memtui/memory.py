@@ -189,13 +189,15 @@ class Memory:
         from memtui.search.diary import searchable
         from memtui.search.filters import NO_FILTERS
 
-        until = filters.until if filters else None
-        diary = [hit for one in self.each() for hit in searchable(one.scope.db, one.project.key, until)]
-        hits = self.finder.search(query, limit, diary, filters or NO_FILTERS)
+        filters = filters or NO_FILTERS
+        diary = (
+            hit for one in self.each() for hit in searchable(one.scope.db, one.project.key, filters.until)
+        )
+        hits = self.finder.search(query, limit, diary, filters)
         if self.settings.meaning.enabled:
             from memtui.retrieval.hits import blended
 
-            return blended(self.corpus, query, limit, filters or NO_FILTERS, hits)
+            return blended(self.corpus, query, limit, filters, hits)
         return hits
 
     def dream(self, day: date | str | None = None) -> DiaryEntry:

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -114,9 +115,11 @@ def put_back(memory: Memory, reopening: Reopening) -> Path | None:
         return None
     if memory.read_only:
         raise ReadOnly(f"{log}: {reopening.client} has deleted it, and --read-only puts nothing back")
-    data = b"".join(library.export(session.id, session.project))
+    # `export` refuses a damaged archive at once, and gives its blocks only when they are asked for.
+    pieces: Iterable[bytes] = library.export(session.id, session.project)
     if readers.reader_of(session.agent).rewrites:
-        data = b"".join(readers.as_agent_left_it(session.agent, library.lines(session.id, session.project)))
+        pieces = readers.as_agent_left_it(session.agent, library.lines(session.id, session.project))
+    data = b"".join(pieces)
     if last := reopening.how.last_line.replace("NOW", datetime.now(UTC).isoformat()):
         data = data.removesuffix(b"\n") + f"\n{last}\n".encode()
     for name in dict.fromkeys(file.name for file in library.files(session.id, session.project)):

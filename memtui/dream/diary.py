@@ -126,7 +126,7 @@ def describe(entry: DiaryEntry) -> str:
         lines.append(f"  Model: {counted(entry.model_tokens, 'token')}")
     for title, themes in (("Survivors", entry.survivors), ("Near misses", entry.near_misses)):
         lines += [title] if themes else []
-        lines += [f"  {one.id}  {one.action}  {one.score:.2f}  {one.text} ({one.reason})" for one in themes]
+        lines += ["  " + rows.THEME_LINE.format_map(one._asdict()) for one in themes]
     return "\n".join([*lines, *(f"Notice: {notice}" for notice in entry.notices)])
 
 

@@ -16,7 +16,7 @@ def searchable(db: Database, project: str, until: date | None) -> list[Hit]:
     lines: dict[str, list[str]] = {}
     for day, data in dreams.last_named(db, project, str(until or date.max)):
         theme = dict(zip(DIARY_THEME, json.loads(data)[1], strict=False))
-        lines.setdefault(day, []).append("{id}  {action}  {score:.2f}  {text} ({reason})".format_map(theme))
+        lines.setdefault(day, []).append(dreams.THEME_LINE.format_map(theme))
     hits, told = [], set()
     for day, data in dreams.diary_days(db, project, str(until or date.max)):
         notices = dict(zip(DIARY_ENTRY, json.loads(data), strict=False)).get("notices", ())

@@ -84,12 +84,12 @@ class Finder:
         self._corpus = corpus
 
     def search(
-        self, query: str, limit: int = 20, also: Sequence[Hit] = (), filters: Filters = NO_FILTERS
+        self, query: str, limit: int = 20, also: Iterable[Hit] = (), filters: Filters = NO_FILTERS
     ) -> list[Hit]:
         """Hits with every word, best first. Failing that, the last word as a prefix; then some words.
 
-        `also` are whole texts, in `snippet`, to rank with the rest. Filters without a query list the
-        episodes that pass them, newest first.
+        `also` are whole texts, in `snippet`, to rank with the rest; they are read only if one could be a hit.
+        Filters without a query list the episodes that pass them, newest first.
         """
         query = plain(query[:MAX_QUERY]).strip()
         if not (query or filters) or limit < 1:
@@ -99,7 +99,7 @@ class Finder:
         if not query:
             return [_listed(*each, filters) for each in self._with_steps((passing or [])[:limit])]
         files = [] if filters.episodes_only else self._files()
-        also = [hit for hit in also if not filters.episodes_only and filters.includes(parse_time(hit.date))]
+        also = [] if filters.episodes_only else [h for h in also if filters.includes(parse_time(h.date))]
         for wanted in _attempts(query):
             kinds = [
                 _in_files([(key, file) for key, file in files if file.kind != "log"], wanted, limit, filters),

@@ -10,6 +10,7 @@ from memtui.store.database import Database, among
 from memtui.store.formats import DIARY_THEME
 
 Kind = Literal["approve", "reject", "snooze", "merge", "drop"]
+THEME_LINE = "{id}  {action}  {score:.2f}  {text} ({reason})"  # a diary's theme, as printed and searched
 
 
 class Staged(NamedTuple):

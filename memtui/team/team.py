@@ -282,11 +282,8 @@ class Team:
 
         for share in team_shares.listed(self._db):
             if share.state == "shared" and team_notes.count_unsent(self._db, share.remote):
-                scope = self._scope_of(share)
                 with self._alone(), self.connect() as server:
-                    NoteFeed(scope, self._index()).push(
-                        Link(server, scope, self._joined(), share, None, _unseen)
-                    )
+                    NoteFeed(self._scope_of(share), self._index()).push(self._link(server, share))
 
     def _opinions(self) -> list[tuple[Share, CitingFeed]]:
         """The tables of decisions and ratings, for each project that may have some on the server."""
@@ -303,7 +300,11 @@ class Team:
         if opinions := self._opinions():
             with self._alone(), self.connect() as server:
                 for share, feed in opinions:
-                    feed.withdraw(Link(server, self._scope_of(share), self._joined(), share, None, _unseen))
+                    feed.withdraw(self._link(server, share))
+
+    def _link(self, server: Server, share: Share) -> Link:
+        """For sending outside a sync."""
+        return Link(server, self._scope_of(share), self._joined(), share, None, _unseen)
 
     def _drop(self, share: Share) -> int:
         return sum(feed.drop(share.remote) for feed in feeds(self._scope_of(share), self._index()))

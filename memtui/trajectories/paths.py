@@ -37,8 +37,10 @@ class Paths:
         """The session went on in another folder, such as a new worktree or a renamed checkout."""
         start = joined("", cwd).rstrip("/") + "/"
         if not any(start.startswith(root) or root.startswith(start) for root in self._known_roots()):
-            self._roots = [*self._known_roots(), *(found := _roots_of(cwd))][:_MOST_ROOTS]
-            self._worktrees += found[:1] * any(root in self._first_roots for root in found)
+            found = _roots_of(cwd)
+            self._roots = [*self._known_roots(), *found][:_MOST_ROOTS]
+            if any(root in self._first_roots for root in found):
+                self._worktrees.append(found[0])
             self._named.clear()
 
     def name(self, path: str, folder: str = "") -> str:
